@@ -1,0 +1,1 @@
+"""The verbs. Each returns one result object, which every interface renders."""

@@ -1,0 +1,1 @@
+"""The command line. It collects input and renders results; it decides nothing."""

@@ -1,0 +1,1 @@
+"""What Seal knows of each MCP client: its config, its override and its hooks."""

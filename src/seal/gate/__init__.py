@@ -1,0 +1,1 @@
+"""The wrapper process that stands between a client and a server."""

@@ -1,0 +1,1 @@
+"""The trusted core. It does no I/O and is handed the time and all randomness."""

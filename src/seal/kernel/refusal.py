@@ -1,0 +1,21 @@
+"""The one shape of every refusal."""
+
+
+class Refusal(Exception):
+    """A stable token, its cause, and the steps that lead on from here."""
+
+    def __init__(self, token: str, cause: str, *next_steps: str) -> None:
+        super().__init__(token, cause, *next_steps)
+        self.token = token
+        self.cause = cause
+        self.next_steps = next_steps
+
+    def __str__(self) -> str:
+        return f"seal: REFUSE {self.token}: {self.cause}"
+
+    def in_one_line(self) -> str:
+        """For a client, which shows one string."""
+        return f"{self}. Next: {' '.join(self.next_steps)}" if self.next_steps else str(self)
+
+    def as_json(self) -> dict[str, object]:
+        return {"token": self.token, "cause": self.cause, "next": list(self.next_steps)}

@@ -1,0 +1,62 @@
+"""JSON that has one reading and keeps its digits. Nothing else in Seal parses or writes signed JSON."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any
+
+import jiter
+
+JsonObject = dict[str, Any]
+Digits = jiter.LosslessFloat
+"""A number with a fraction or an exponent, as it was spelled. `str()` gives the text and `float()` the value."""
+
+# The standard encoder cannot emit raw text, so digits go through it as a string between two lone surrogates,
+# which no parsed value can hold.
+_MARK = "\ud800"
+
+
+def parse(raw: bytes) -> Any:
+    """Raises ValueError for duplicate keys, NaN, lone surrogates, bad UTF-8 and anything else that is not JSON."""
+    return jiter.from_json(raw, allow_inf_nan=False, catch_duplicate_keys=True, float_mode="lossless-float")
+
+
+def parse_exactly(raw: bytes) -> Any:
+    """Like `parse`, and also keeps the sign of an integer `-0`. For text that holds a call's arguments."""
+    value = parse(raw)
+    if b"-0" in raw and any(b"-0" + end in raw for end in (b",", b"}", b"]", b" ", b"\t", b"\r", b"\n")):
+        return json.loads(raw, parse_float=_digits, parse_int=lambda text: _digits(text) if text == "-0" else int(text))
+    return value
+
+
+def _digits(text: str) -> Digits:
+    return Digits(text.encode())
+
+
+def _mark_digits(value: object) -> str:
+    if isinstance(value, Digits):
+        return f"{_MARK}{value}{_MARK}"
+    raise TypeError(f"{type(value).__name__} is not JSON")
+
+
+def _writer(**layout: Any) -> Callable[[object], bytes]:
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=_mark_digits, **layout).encode
+
+    def write(value: object) -> bytes:
+        return encode(value).replace(f'"{_MARK}', "").replace(f'{_MARK}"', "").encode(errors="replace")
+
+    return write
+
+
+compact = _writer(separators=(",", ":"))
+readable = _writer(indent=2)
+canonical = _writer(separators=(",", ":"), sort_keys=True)
+"""Compact, with keys sorted by code point. For records (ASCII keys, safe integers) this is RFC 8785."""
+
+
+def sha256(raw: bytes) -> str:
+    return hashlib.sha256(raw).hexdigest()
+
+
+def digest(value: object) -> str:
+    return sha256(canonical(value))

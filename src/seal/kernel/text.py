@@ -1,0 +1,42 @@
+"""Keeps text from agents, servers and users text, and finds names that only look alike."""
+
+from collections.abc import Iterable
+
+# Printable to Python, yet drawn as nothing: joiners, fillers, variation selectors and the blank braille cell.
+_BLANK = frozenset(
+    map(
+        chr,
+        [0x034F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0, 0xFFFC]
+        + [*range(0x180B, 0x1810), *range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)],
+    )
+)
+_SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+def visible(text: str) -> str:
+    """One line in which every control, bidirectional or invisible character is spelled out."""
+    if text.isprintable() and (text.isascii() or _BLANK.isdisjoint(text)):
+        return text
+    return text.translate({ord(c): _escape(c) for c in set(text) if not c.isprintable() or c in _BLANK})
+
+
+def _escape(character: str) -> str:
+    return _SHORT_ESCAPES.get(character) or f"\\u{{{ord(character):X}}}"
+
+
+def fold(name: str) -> str:
+    """What the most lenient known parser makes of a name: no case, no NULs, no outer spaces."""
+    return name.replace("\0", "").strip().casefold()
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A clause that suggests the nearest known name, or nothing."""
+    from difflib import get_close_matches
+
+    by_folded = {fold(candidate): candidate for candidate in known}
+    nearest = get_close_matches(fold(name), by_folded, n=1, cutoff=0.5)
+    return f'; did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

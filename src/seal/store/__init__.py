@@ -1,0 +1,1 @@
+"""What Seal keeps on disk: the ledger, keys, route records, leases and receipt files."""
