@@ -1,0 +1,43 @@
+"""What can be told from the text of a CEL expression. The library offers no syntax tree without protobuf."""
+
+import re
+
+_STRING = "|".join(
+    [rf"(?:[bB]?[rR]|[rR][bB]){quote}.*?{quote}" for quote in ("'''", '"""', "'", '"')]
+    + [rf"[bB]?{quote}(?:\\.|[^\\])*?{quote}" for quote in ("'''", '"""', "'", '"')]
+)
+_GAP = r"(?:\s|//[^\n]*)+"
+_TOKEN = re.compile(rf"({_GAP})|{_STRING}|`[^`]*`|\w+|.", re.DOTALL | re.ASCII)
+
+
+def on_one_line(source: str) -> str:
+    """Without comments, and with one space for each gap."""
+    return _TOKEN.sub(lambda token: " " if token[1] else token[0], source).strip()
+
+
+def _tokens(source: str) -> list[str]:
+    return [token[0] for token in _TOKEN.finditer(source) if not token[1]]
+
+
+def arguments_named(source: str) -> tuple[frozenset[str], bool]:
+    """Each NAME in `args.NAME`, and whether the expression reaches `args` in no other way."""
+    tokens = [*_tokens(source), "", "", ""]
+    uses = [tokens[at + 1 : at + 4] for at, token in enumerate(tokens) if token == "args"]
+    names = [name for dot, name, after in uses if dot == "." and name.isidentifier() and after != "("]
+    return frozenset(names), len(names) == len(uses)
+
+
+def literals_given_to(function: str, source: str) -> list[str]:
+    """The source of each string literal that is a whole argument of a call to `function`."""
+    tokens = ["", *_tokens(source), ""]
+    open_calls: list[str] = []
+    literals = []
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token in ("(", "[", "{"):
+            open_calls.append(before)
+        elif token in (")", "]", "}"):
+            del open_calls[-1:]
+        elif token[-1] in "'\"" and open_calls[-1:] == [function] and before in "(," and after in ",)":
+            is_subject = function == "matches" and after == ","
+            literals += [] if is_subject else [token]
+    return literals

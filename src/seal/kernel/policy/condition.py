@@ -1,0 +1,119 @@
+"""A rule's `when`: a CEL expression over `args`, with the functions `inside` and `sql_read_only`."""
+
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_strings
+
+from seal.kernel.policy import cel_source, paths
+from seal.kernel.policy.doubt import Doubt, brief, doubt_lookalike_keys
+from seal.kernel.strict_json import Digits, JsonObject
+from seal.kernel.text import did_you_mean
+
+_BOOL, _STRING = cel.Type.BOOL, cel.Type.STRING
+_LARGEST_EXACT_INTEGER = 2**53 - 1
+_COMMON_NAMES = ("args", "inside", "sql_read_only", "startsWith", "endsWith", "contains", "matches", "lowerAscii")
+
+
+class Condition:
+    def __init__(self, source: str, root: str) -> None:
+        """Raises ValueError for a mistake that shows without a call."""
+        self._expression = _compile(source)
+        if self._expression.return_type() not in (_BOOL, cel.Type.DYN):
+            raise ValueError(f"it gives {self._expression.return_type().name().lower()}, not true or false")
+        _check_literals(source)
+        self._names, self._reads_only_those = cel_source.arguments_named(source)
+        self._root = root
+        self._uses_paths = "inside" in source
+
+    def holds(self, arguments: JsonObject, resolve: paths.Resolve) -> bool:
+        doubt_lookalike_keys(arguments, self._names)
+        if self._reads_only_those:
+            arguments = {name: value for name, value in arguments.items() if name in self._names}
+        functions = self._path_functions(resolve) if self._uses_paths else []
+        try:
+            result = self._expression.eval(_environment().Activation({"args": _for_cel(arguments)}, functions))
+        except RuntimeError as error:
+            raise Doubt(_cause(str(error))) from None
+        value = result.value()
+        if isinstance(value, bool):
+            return value
+        raise Doubt(_cause(value) if result.type() == cel.Type.ERROR else "it gives neither true nor false")
+
+    def _path_functions(self, resolve: paths.Resolve) -> list[Any]:
+        def inside(path: str, folder: str, base: str | None = None) -> bool:
+            return paths.inside(path, folder, base, self._root, resolve)
+
+        return [cel.Function("inside", [_STRING] * count, False, inside, _BOOL) for count in (2, 3)]
+
+
+def _sql_read_only(text: str) -> bool:
+    from seal.kernel.policy.sql import is_read_only
+
+    return is_read_only(text)
+
+
+@cache
+def _environment() -> Any:
+    inside = [cel.Overload(f"inside_{count}", _BOOL, [_STRING] * count) for count in (2, 3)]
+    sql = [cel.Overload("sql_read_only", _BOOL, [_STRING], impl=_sql_read_only)]
+    return cel.NewEnv(
+        variables={"args": cel.Type.Map(_STRING, cel.Type.DYN)},
+        extensions=[ext_strings.ExtStrings(), cel.CelExtension("sql", [cel.FunctionDecl("sql_read_only", sql)])],
+        functions=[cel.FunctionDecl("inside", inside)],
+    )
+
+
+def _compile(source: str) -> Any:
+    if "\0" in source:
+        raise ValueError("it holds a NUL character")
+    try:
+        return _environment().compile(source)
+    except RuntimeError as error:
+        cause = _cause(str(error))
+        unknown = re.match(r"undeclared reference to '(.*?)'", cause)
+        if unknown:
+            cause = f'"{unknown[1]}" is not defined{did_you_mean(unknown[1], _COMMON_NAMES)}'
+        raise ValueError(cause) from None
+
+
+def _check_literals(source: str) -> None:
+    for literal in cel_source.literals_given_to("matches", source):
+        result = _compile(f'"".matches({literal})').eval()
+        if result.type() == cel.Type.ERROR:
+            raise ValueError(_cause(result.value()))
+    for literal in cel_source.literals_given_to("inside", source):
+        if re.match(r"""[rR]?["']+[~$]""", literal):
+            raise ValueError(f"inside() does not expand {literal}: write the folder's absolute path")
+
+
+def _cause(message: str) -> str:
+    """The library's message without its status codes and its picture of the source."""
+    return brief(re.sub(r"^[A-Z_]+: (?:ERROR: <input>:\S+ )?| \[[A-Z_]+\]$", "", message.partition("\n")[0]), 240)
+
+
+def _for_cel(value: Any) -> Any:
+    """Raises Doubt for a value that CEL would see otherwise than the server."""
+    if isinstance(value, str):
+        if "\0" in value:  # The library cuts a string off there.
+            raise Doubt("an argument holds a NUL character")
+    elif isinstance(value, dict):
+        return {_for_cel(key): _for_cel(item) for key, item in value.items()}
+    elif isinstance(value, list):
+        return [_for_cel(item) for item in value]
+    elif isinstance(value, Digits) or (isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER):
+        return _exact_double(str(value))
+    return value
+
+
+def _exact_double(digits: str) -> float:
+    number = float(digits)
+    try:
+        if abs(number) <= _LARGEST_EXACT_INTEGER and Decimal(repr(number)) == Decimal(digits):
+            return number
+    except ArithmeticError:
+        pass
+    raise Doubt(f"servers round the number {brief(digits)} differently")

@@ -1,0 +1,90 @@
+"""The policy document: a selection and a policy file as one JSON value, which is pinned and replayed."""
+
+from collections.abc import Collection, Sequence
+
+from seal.kernel.durations import format_duration
+from seal.kernel.policy import toml_file
+from seal.kernel.policy.cel_source import arguments_named
+from seal.kernel.policy.judge import covers
+from seal.kernel.policy.rules import Mistake, read_rules, rule_name
+from seal.kernel.policy.selection import parse_selection
+from seal.kernel.policy.tool_schema import argument_names
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.text import did_you_mean
+
+_HOW_TO_SELECT = """Write TOOL, 'TOOL?ARG="text"' or 'TOOL?ARG~"pre*suf"'; the single quotes are for the shell."""
+
+
+def build_document(
+    selection: Sequence[str], root: str, policy_bytes: bytes | None = None, policy_name: str = ""
+) -> JsonObject:
+    """Raises Refusal for any mistake that shows without the server's tools."""
+    for text in selection:
+        _check_selection(text)
+    document = {"selection": list(dict.fromkeys(selection)), "root": root, "default": "pass", "rules": []}
+    if policy_bytes is None:
+        return document
+    try:
+        document |= toml_file.read_members(policy_bytes)
+        read_rules(document)
+    except toml_file.Unreadable as error:
+        raise _invalid(policy_name, error.line, error) from None
+    except Mistake as error:
+        raise _invalid(policy_name, toml_file.line_of(error.place, policy_bytes), error) from None
+    return document
+
+
+def _check_selection(text: str) -> None:
+    try:
+        parse_selection(text)
+    except ValueError as error:
+        raise Refusal("selection_invalid", f"in the selection '{text}', {error}", _HOW_TO_SELECT) from None
+
+
+def _invalid(policy_name: str, line: int, error: ValueError) -> Refusal:
+    name = policy_name or "the policy"
+    return Refusal("policy_invalid", f"{name}, line {line}: {error}", f"Correct {name} and run the command again.")
+
+
+def check_against_tools(document: JsonObject, tools: list[JsonObject]) -> None:
+    """Raises Refusal for a tool or an argument that the server lacks: a misspelt name would guard nothing."""
+    by_name = {tool["name"]: tool for tool in tools if isinstance(tool.get("name"), str)}
+    for text in document["selection"]:
+        pattern, predicate = parse_selection(text)
+        _check_names(f"the selection '{text}'", pattern, [predicate.argument] if predicate else [], by_name)
+    for index, rule in enumerate(document["rules"]):
+        names, _ = arguments_named(rule.get("when", ""))
+        _check_names(rule_name(index), rule["tool"], sorted(names), by_name)
+
+
+def _check_names(source: str, pattern: str, arguments: list[str], tools: dict[str, JsonObject]) -> None:
+    declared = [argument_names(tool) for name, tool in tools.items() if covers(pattern, name)]
+    if not declared:
+        cause = f'{source} names "{pattern}", but the server has no such tool{did_you_mean(pattern, tools)}'
+        raise Refusal("protected_tool_absent", cause, _choose_from("tools", tools))
+    known = {name for names in declared for name in names or ()}
+    absent = [name for name in arguments if name not in known]
+    if absent and None not in declared:
+        cause = f'{source} reads "{absent[0]}", but "{pattern}" has no such argument{did_you_mean(absent[0], known)}'
+        raise Refusal("protected_argument_absent", cause, _choose_from("arguments", known))
+
+
+def _choose_from(kind: str, names: Collection[str]) -> str:
+    if not names:
+        return f"There are no {kind} to choose from, so leave that part out."
+    return f"Use one of its {kind}: {', '.join(sorted(names)[:40])}{', …' if len(names) > 40 else '.'}"
+
+
+def describe(document: JsonObject) -> list[str]:
+    """A line for each selection as it was typed, for each rule, and for a default other than pass."""
+    rules = [f"{rule_name(index)}: {_describe_rule(rule)}" for index, rule in enumerate(document["rules"])]
+    default = [] if document["default"] == "pass" else [f"default: {document['default']}"]
+    return [*document["selection"], *rules, *default]
+
+
+def _describe_rule(rule: JsonObject) -> str:
+    when = f" when {rule['when']}" if "when" in rule else ""
+    remember = f", remember {format_duration(rule['remember_ms'])}" if "remember_ms" in rule else ""
+    reason = f" ({rule['reason']})" if "reason" in rule else ""
+    return f"{rule['action']} {rule['tool']}{when}{remember}{reason}"

@@ -1,0 +1,21 @@
+"""The third answer that a test on arguments can give, besides true and false."""
+
+from collections.abc import Collection
+
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.text import fold
+
+
+class Doubt(Exception):
+    """Why the answer is not known. An ask or deny rule then applies, and an allow rule does not."""
+
+
+def brief(text: str, characters: int = 80) -> str:
+    return text if len(text) <= characters else f"{text[:characters]}…"
+
+
+def doubt_lookalike_keys(arguments: JsonObject, names: Collection[str]) -> None:
+    """Some servers take `Path` for `path`, and would then act on a value that no rule has read."""
+    for key in arguments:
+        if key not in names and fold(key) in map(fold, names):
+            raise Doubt(f'the argument "{brief(key)}" may be taken for another')

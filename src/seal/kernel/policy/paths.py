@@ -1,0 +1,68 @@
+"""Where a path may lead. Servers read paths differently, so an answer counts only if every reading gives it."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from unicodedata import normalize
+
+from seal.kernel.policy.doubt import Doubt, brief
+from seal.kernel.text import fold
+
+Resolve = Callable[[str], str | None]
+"""The absolute path with every link followed, or None where that is not known."""
+
+_LONGEST_PATH = 4096
+_EXPANDED_BY_SOME_SERVERS = r"""[~$\s"']|[A-Za-z][A-Za-z0-9+.-]*:"""
+
+
+def loose(text: str) -> str:
+    """Equal for spellings that some file system or server takes for the same."""
+    return fold(text) if text.isascii() else normalize("NFC", fold(normalize("NFD", text)))
+
+
+def tidy(path: str) -> str:
+    """Without `.`, `..` and doubled slashes, by the text alone."""
+    return posixpath.normpath(path).replace("//", "/")
+
+
+def follow(path: str, resolve: Resolve) -> str:
+    resolved = resolve(path) if len(path) <= _LONGEST_PATH and "\0" not in path else None
+    if resolved is None:
+        raise Doubt(f'the path "{brief(path)}" cannot be resolved')
+    return resolved
+
+
+def readings(path: str) -> list[str]:
+    """The system follows `link/..` through the link; other servers cancel the two first, or trim spaces and quotes."""
+    return list(dict.fromkeys([path, tidy(path), tidy(path.strip().strip("\"'"))]))
+
+
+def unicode_twins(path: str) -> list[str]:
+    """A server that does not find a name may try it with its accents composed, or decomposed."""
+    return [twin for twin in (normalize("NFC", path), normalize("NFD", path)) if twin != path]
+
+
+def inside(path: str, folder: str, base: str | None, root: str, resolve: Resolve) -> bool:
+    """Whether `path` is `folder` or lies below it. `folder` and `base` are relative to `root`, `path` to `base`."""
+    absolute = _absolute(path, None if base is None else _absolute(base, root))
+    target = follow(tidy(_absolute(folder, root)), resolve)
+    places = [follow(reading, resolve) for reading in readings(absolute)]
+    twins = [follow(twin, resolve) for twin in unicode_twins(tidy(absolute))]
+    nearly = [_below(loose(place), loose(target)) for place in places + twins]
+    if not any(nearly):
+        return False
+    if all(nearly) and all(_below(place, target) for place in places):
+        return True
+    raise Doubt(f'whether "{brief(path)}" is inside "{brief(folder)}" depends on how the server reads it')
+
+
+def _absolute(path: str, base: str | None) -> str:
+    if path.startswith("/"):
+        return path
+    if base is None or not path or re.match(_EXPANDED_BY_SOME_SERVERS, path):
+        raise Doubt(f'"{brief(path)}" is not an absolute path, so only the server knows where it leads')
+    return posixpath.join(base, path)
+
+
+def _below(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")

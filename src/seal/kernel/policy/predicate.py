@@ -1,0 +1,119 @@
+"""Tests a call against `ARG=SCALAR` or `ARG~"pre*suf"`. A near miss is a doubt, so it is asked about."""
+
+import posixpath
+import re
+
+from seal.kernel.policy.doubt import Doubt, brief, doubt_lookalike_keys
+from seal.kernel.policy.paths import Resolve, follow, loose, readings, tidy, unicode_twins
+from seal.kernel.policy.selection import Predicate, Wildcard
+from seal.kernel.strict_json import Digits, JsonObject
+
+_Wanted = str | Wildcard
+_NAMES_A_PATH = r"(?i)path|file|dir|folder|cwd|^(?:source|src|destination|dest|dst)$"
+
+
+def holds(predicate: Predicate, root: str, arguments: JsonObject, resolve: Resolve) -> bool:
+    name, wanted = predicate
+    if name not in arguments:
+        raise Doubt(f'"{name}" is missing')
+    doubt_lookalike_keys(arguments, (name,))
+    value = arguments[name]
+    if _kind(value) != _kind(wanted):
+        raise Doubt(f'"{name}" is {_kind(value)}, not {_kind(wanted)}')
+    if _kind(value) == "a number":
+        # As doubles, since a JavaScript server cannot tell apart two numbers that round to the same one.
+        return float(str(value)) == float(str(wanted))
+    if not isinstance(value, str):
+        return value is wanted
+    if _fits(value, wanted):
+        return True
+    if _fits_loosely(value, wanted) or _same_path(name, value, wanted, root, resolve):
+        raise Doubt(f'"{brief(value)}" may be another spelling of a match')
+    return False
+
+
+def _kind(value: object) -> str:
+    if isinstance(value, str | Wildcard):
+        return "a string"
+    if isinstance(value, bool):
+        return "a boolean"
+    if isinstance(value, int | float | Digits):
+        return "a number"
+    return "null" if value is None else "a list" if isinstance(value, list) else "an object"
+
+
+def _fits(value: str, wanted: _Wanted) -> bool:
+    if isinstance(wanted, str):
+        return value == wanted
+    return value.startswith(wanted.prefix) and value.endswith(wanted.suffix, len(wanted.prefix))
+
+
+def _loosen(wanted: _Wanted) -> _Wanted:
+    # Folded in one piece, because the spaces next to the star are not outer ones.
+    return loose(wanted) if isinstance(wanted, str) else Wildcard(*loose("*".join(wanted)).split("*"))
+
+
+def _fits_loosely(value: str, wanted: _Wanted) -> bool:
+    loosened = _loosen(wanted)
+    # A server written in C stops reading at a NUL.
+    return _fits(loose(value), loosened) or ("\0" in value and _fits(loose(value.partition("\0")[0]), loosened))
+
+
+def _same_path(name: str, value: str, wanted: _Wanted, root: str, resolve: Resolve) -> bool:
+    start = wanted if isinstance(wanted, str) else wanted.prefix
+    is_about_paths = "/" in "".join(wanted) or bool(re.search(_NAMES_A_PATH, name))
+    if not value or wanted == "":
+        return False
+    if start.startswith("/") and not value.startswith("/"):
+        raise Doubt(f'"{brief(value)}" is not an absolute path, so only the server knows where it leads')
+    if any(_spelled_alike(reading, wanted) for reading in readings(value)[-2:]):
+        return True
+    return (is_about_paths or value.startswith("/")) and _leads_there(value, wanted, root, resolve)
+
+
+def _split(wanted: _Wanted) -> tuple[str, Wildcard | None]:
+    """The path that is spelled out in full, and the pattern for what lies below it."""
+    if isinstance(wanted, str):
+        return wanted, None
+    folder, name = posixpath.split(wanted.prefix)
+    return folder or ".", Wildcard(name, wanted.suffix)
+
+
+def _spelled_alike(path: str, wanted: _Wanted) -> bool:
+    fixed, below = _split(wanted)
+    fixed = tidy(fixed)
+    if fixed.startswith("/"):
+        return _is_at(path, fixed, below)
+    starts_anywhere = re.match(r"[/~$]|\.\./|file:", path) or fixed.startswith(("~", "../"))
+    if not starts_anywhere:
+        return _is_at(f"/{path}", tidy(f"/{fixed}"), below)
+    # The folder that the server starts from is not known, so it may be any folder on the way.
+    tail = loose(tidy(f"/{fixed.removeprefix('~')}")).rstrip("/")
+    whole = loose(f"/{path}")
+    if below is None:
+        return bool(tail) and whole.endswith(tail)
+    prefix, suffix = _loosen(below)[0], _loosen(below)[1]
+    return f"{tail}/{prefix}" in f"{whole}/" and (whole.endswith(suffix) or f"{whole}/".endswith(suffix))
+
+
+def _leads_there(value: str, wanted: _Wanted, root: str, resolve: Resolve) -> bool:
+    fixed, below = _split(wanted)
+    targets = [follow(start, resolve) for start in _from_either_folder(tidy(fixed), root)]
+    spellings = readings(value) + unicode_twins(tidy(value))
+    places = [follow(start, resolve) for spelling in spellings for start in _from_either_folder(spelling, root)]
+    if below and not wanted[0]:
+        targets = ["/"]
+    return any(_is_at(place, target, below) for place in places for target in targets)
+
+
+def _from_either_folder(path: str, root: str) -> list[str]:
+    """From the server's working folder, and from the project's."""
+    return [path] if path.startswith("/") else [path, posixpath.join(root, path)]
+
+
+def _is_at(path: str, fixed: str, below: Wildcard | None) -> bool:
+    if below is None:
+        return loose(path) == loose(fixed)
+    start, whole = loose(posixpath.join(fixed, "")), loose(path)
+    # A folder is the same with or without its last slash.
+    return any(form.startswith(start) and _fits(form[len(start) :], _loosen(below)) for form in (whole, f"{whole}/"))

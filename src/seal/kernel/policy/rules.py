@@ -1,0 +1,128 @@
+"""Reads a policy document into rules. Policy files and receipts both get their checks here."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any, NamedTuple
+
+from seal.kernel.policy import predicate
+from seal.kernel.policy.paths import Resolve
+from seal.kernel.policy.selection import check_tool_pattern, parse_selection
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.text import did_you_mean
+
+Test = Callable[[JsonObject, Resolve], bool]
+"""Raises Doubt where it cannot tell."""
+
+
+class Rule(NamedTuple):
+    name: str
+    tool: str
+    action: str
+    """`allow`, `ask` or `deny`; or `select` for a bare name, which makes asking the tool's default."""
+    test: Test | None = None
+    reason: str = ""
+    remember_ms: int = 0
+    is_predicate: bool = False
+
+
+class Mistake(ValueError):
+    """What is wrong, and the keys that lead to it in the document."""
+
+    def __init__(self, cause: str, *place: str | int) -> None:
+        super().__init__(cause)
+        self.place = place
+
+
+def rule_name(index: int) -> str:
+    return f"rule {index + 1}"
+
+
+def read_rules(document: Any) -> list[Rule]:
+    """The selection, then the rules. Raises Mistake."""
+    if not isinstance(document, dict) or document.keys() != {"selection", "root", "default", "rules"}:
+        raise Mistake("a policy document has exactly the members selection, root, default and rules")
+    root = _text(document, "root")
+    if not root.startswith("/"):
+        raise Mistake('"root" must be an absolute path', "root")
+    _choice(document, "default", ("pass", "ask", "deny"))
+    if not isinstance(document["selection"], list) or not isinstance(document["rules"], list):
+        raise Mistake("the selection and the rules must be lists")
+    selected = [_selected(text, index, root) for index, text in enumerate(document["selection"])]
+    return selected + [_rule(entry, index, root) for index, entry in enumerate(document["rules"])]
+
+
+def check_keys(table: JsonObject, known: Collection[str], *place: str | int) -> None:
+    for key in table:
+        if key not in known:
+            hint = did_you_mean(key, known) or f"; the keys here are {', '.join(known)}"
+            raise Mistake(f'unknown key "{key}"{hint}', *place, key)
+
+
+def _selected(text: object, index: int, root: str) -> Rule:
+    if not isinstance(text, str):
+        raise Mistake("a selection must be a string", "selection", index)
+    try:
+        tool, wanted = parse_selection(text)
+    except ValueError as error:
+        raise Mistake(str(error), "selection", index) from None
+    if wanted is None:
+        return Rule(text, tool, "select")
+    return Rule(text, tool, "ask", partial(predicate.holds, wanted, root), is_predicate=True)
+
+
+def _rule(entry: object, index: int, root: str) -> Rule:
+    if not isinstance(entry, dict):
+        raise Mistake("a rule must be a table", "rules", index)
+    try:
+        check_keys(entry, ("tool", "when", "action", "reason", "remember_ms"))
+        tool, action = _tool(entry), _choice(entry, "action", ("allow", "ask", "deny"))
+        test = _condition(_text(entry, "when"), root) if "when" in entry else None
+        reason = _text(entry, "reason") if "reason" in entry else ""
+        return Rule(rule_name(index), tool, action, test, reason, _remember_ms(entry))
+    except Mistake as mistake:
+        raise Mistake(f"{rule_name(index)}: {mistake}", "rules", index, *mistake.place) from None
+
+
+def _text(table: JsonObject, key: str) -> str:
+    if key not in table:
+        raise Mistake(f'"{key}" is missing')
+    value = table[key]
+    if not isinstance(value, str) or not value:
+        raise Mistake(f'"{key}" must be a string that is not empty', key)
+    return value
+
+
+def _choice(table: JsonObject, key: str, choices: tuple[str, ...]) -> str:
+    value = _text(table, key)
+    if value not in choices:
+        raise Mistake(f'"{key}" is "{value}", not one of {", ".join(choices)}{did_you_mean(value, choices)}', key)
+    return value
+
+
+def _tool(entry: JsonObject) -> str:
+    tool = _text(entry, "tool")
+    try:
+        check_tool_pattern(tool)
+    except ValueError as error:
+        raise Mistake(str(error), "tool") from None
+    return tool
+
+
+def _condition(source: str, root: str) -> Test:
+    from seal.kernel.policy.condition import Condition
+
+    try:
+        return Condition(source, root).holds
+    except ValueError as error:
+        raise Mistake(f'"when" is not valid: {error}', "when") from None
+
+
+def _remember_ms(entry: JsonObject) -> int:
+    if "remember_ms" not in entry:
+        return 0
+    milliseconds = entry["remember_ms"]
+    if entry["action"] != "ask":
+        raise Mistake('only a rule with action = "ask" can have "remember"', "remember_ms")
+    if type(milliseconds) is not int or not 0 < milliseconds < 2**53:
+        raise Mistake("the time to remember is out of range", "remember_ms")
+    return milliseconds

@@ -1,0 +1,88 @@
+"""A policy file: its TOML as the members of a document, and the line on which each member stands."""
+
+import re
+import tomllib
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+from seal.kernel.durations import parse_duration
+from seal.kernel.policy.cel_source import on_one_line
+from seal.kernel.policy.rules import Mistake, check_keys, rule_name
+from seal.kernel.strict_json import JsonObject
+
+_KEY_IN_FILE: dict[str | int, str] = {"rules": "rule", "remember_ms": "remember"}
+
+
+class Unreadable(ValueError):
+    def __init__(self, cause: str, line: int) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def read_members(raw: bytes) -> JsonObject:
+    """`default` and `rules`, their values still to be checked. Raises Unreadable or Mistake."""
+    table = _parse(raw)
+    check_keys(table, ("default", "rule"))
+    rules = table.get("rule", [])
+    if not isinstance(rules, list) or not all(isinstance(rule, dict) for rule in rules):
+        raise Mistake("each rule must start with [[rule]], in double brackets", "rules")
+    return {"default": table.get("default", "pass"), "rules": [_rule(rule, index) for index, rule in enumerate(rules)]}
+
+
+def _parse(raw: bytes) -> JsonObject:
+    try:
+        return tomllib.loads(raw.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise Unreadable("the file must be saved as UTF-8", error.object.count(b"\n", 0, error.start) + 1) from None
+    except (ValueError, RecursionError) as error:
+        position = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = int(position[1]) if position else raw.rstrip().count(b"\n") + 1
+        raise Unreadable(f"not valid TOML: {error}", line) from None
+
+
+def _rule(table: JsonObject, index: int) -> JsonObject:
+    if "default" in table:
+        raise Mistake('"default" must stand above the first [[rule]]', "rules", index, "default")
+    check_keys(table, ("tool", "when", "action", "reason", "remember"), "rules", index)
+    rule = {key: table[key] for key in ("tool", "action", "when", "reason") if key in table}
+    if isinstance(rule.get("when"), str):
+        rule["when"] = on_one_line(rule["when"])
+    if isinstance(rule.get("reason"), str):
+        rule["reason"] = " ".join(rule["reason"].split())
+    if "remember" in table:
+        try:
+            rule["remember_ms"] = parse_duration(str(table["remember"]))
+        except ValueError as error:
+            raise Mistake(f"{rule_name(index)}: {error}", "rules", index, "remember") from None
+    return rule
+
+
+def line_of(place: Sequence[str | int], raw: bytes) -> int:
+    """tomllib keeps no positions, so this finds the shortest start of the file that holds the member."""
+    lines = raw.decode("utf-8-sig").split("\n")
+    keys = [_KEY_IN_FILE.get(key, key) for key in place]
+    spellings = (keys, [*keys[:-1], *place[-1:]], place)
+    return bisect_left(range(len(lines)), True, key=lambda count: _holds(_start(lines, count), spellings))
+
+
+def _start(lines: list[str], count: int) -> JsonObject:
+    """The first `count` lines, and those that finish a value begun in them."""
+    while True:
+        try:
+            return tomllib.loads("\n".join([*lines[:count], ""]))
+        except tomllib.TOMLDecodeError:
+            count += 1
+
+
+def _holds(table: JsonObject, spellings: Sequence[Sequence[str | int]]) -> bool:
+    return any(_leads_somewhere(table, keys) for keys in spellings)
+
+
+def _leads_somewhere(value: Any, keys: Sequence[str | int]) -> bool:
+    try:
+        for key in keys:
+            value = value[key]
+    except LookupError:
+        return False
+    return True
