@@ -1,0 +1,35 @@
+"""Builds and installs Seal as a user would, but from the wheels in .tools/ because the tests have no network."""
+
+import os
+import subprocess
+import sys
+
+from support.programs import CHECKOUT, require
+
+
+def build_wheel(folder):
+    _run(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
+    return next(folder.glob("*.whl"))
+
+
+def install_with_pip(source, home):
+    _run(home, sys.executable, "-m", "venv", "venv")
+    _run(home, home / "venv/bin/pip", "install", source)
+    return home / "venv/bin/seal"
+
+
+def install_with_pipx(source, home):
+    _run(home, sys.executable, "-m", "pipx", "install", source)
+    return home / ".local/bin/seal"
+
+
+def install_with_uv(source, home):
+    offline = ["--no-index", "--find-links", require("wheels")]
+    _run(home, sys.executable, "-m", "uv", "tool", "install", "--python", sys.executable, *offline, source)
+    return home / ".local/bin/seal"
+
+
+def _run(home, *argv):
+    env = {"HOME": str(home), "PATH": os.environ["PATH"], "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": require("wheels")}
+    done = subprocess.run(argv, cwd=home, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
