@@ -1,0 +1,76 @@
+# Every target does its own set-up, and needs only Python 3.11 or later and make.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+NPM_OPTIONS := --ignore-scripts --no-audit --no-fund --omit-lockfile-registry-resolved
+PYTHON_SERVERS := servers sqlite-server
+PEERS := $(patsubst benchmarks/peers/%.txt,.tools/peers/%/installed,$(wildcard benchmarks/peers/*.txt))
+
+.PHONY: demo test lint tools lock bench
+
+demo: .venv/run-installed
+	@$(BIN)/seal demo
+
+# Pass options to pytest with ARGS, as in: make test ARGS="-k receipt"
+test: .venv/dev-installed .tools/wheels/downloaded
+	$(BIN)/python -m pytest --numprocesses auto $(ARGS)
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The real clients and servers. Needs Node.js 20 or later. Without them, the tests that use them are skipped.
+tools: .tools/wheels/downloaded $(PYTHON_SERVERS:%=.tools/%/installed) .tools/npm/installed
+
+bench: .venv/dev-installed $(PEERS)
+	$(BIN)/python -m benchmarks.overhead $(ARGS)
+
+# Keeps the versions already locked. To move them: make lock ARGS=--upgrade
+lock: | $(BIN)/uv
+	$(COMPILE) $(ARGS) pyproject.toml tests/tools/build.in --extra dev -o requirements.lock
+	for name in $(PYTHON_SERVERS); do $(COMPILE) $(ARGS) tests/tools/$$name.in -o tests/tools/$$name.lock || exit; done
+	cd tests/tools && npm install --package-lock-only $(NPM_OPTIONS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Seal needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/python
+	$(INSTALL) uv
+
+.venv/run-installed: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --constraint requirements.lock --editable .
+	@touch $@
+
+.venv/dev-installed: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --constraint requirements.lock --editable '.[dev]'
+	@touch $@ .venv/run-installed
+
+# The tests have no network, so the packaging tests build and install from these wheels.
+.tools/wheels/downloaded: pyproject.toml requirements.lock | $(BIN)/python
+	rm -rf $(@D)
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --wheel-dir $(@D) \
+		--constraint requirements.lock --requirement tests/tools/build.in .
+	rm $(@D)/seal_mcp-*.whl
+	@touch $@
+
+.tools/npm/installed: tests/tools/package.json tests/tools/package-lock.json
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && npm ci $(NPM_OPTIONS) && npm rebuild @anthropic-ai/claude-code
+	@touch $@
+
+define own-environment
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+endef
+
+.tools/peers/%/installed: benchmarks/peers/%.txt
+	$(own-environment)
+
+.tools/%/installed: tests/tools/%.lock
+	$(own-environment)
