@@ -27,6 +27,11 @@ def arguments_named(source: str) -> tuple[frozenset[str], bool]:
     return frozenset(names), len(names) == len(uses)
 
 
+def quoted_words(source: str) -> frozenset[str]:
+    """The plain strings, any of which may name an argument, as in `args["dry-run"]`."""
+    return frozenset(token[1:-1] for token in _tokens(source) if token[0] in "'\"")
+
+
 def literals_given_to(function: str, source: str) -> list[str]:
     """The source of each string literal that is a whole argument of a call to `function`."""
     tokens = ["", *_tokens(source), ""]

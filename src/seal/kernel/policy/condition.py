@@ -26,6 +26,8 @@ class Condition:
             raise ValueError(f"it gives {self._expression.return_type().name().lower()}, not true or false")
         _check_literals(source)
         self._names, self._reads_only_those = cel_source.arguments_named(source)
+        if not self._reads_only_those:
+            self._names |= cel_source.quoted_words(source)
         self._root = root
         self._uses_paths = "inside" in source
 
@@ -74,7 +76,7 @@ def _compile(source: str) -> Any:
         return _environment().compile(source)
     except RuntimeError as error:
         cause = _cause(str(error))
-        unknown = re.match(r"undeclared reference to '(.*?)'", cause)
+        unknown = re.match(r"undeclared reference to '([^.']*)", cause)
         if unknown:
             cause = f'"{unknown[1]}" is not defined{did_you_mean(unknown[1], _COMMON_NAMES)}'
         raise ValueError(cause) from None

@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import product
+from math import prod
 from unicodedata import normalize
 
 from seal.kernel.policy.doubt import Doubt, brief
@@ -12,6 +14,7 @@ Resolve = Callable[[str], str | None]
 """The absolute path with every link followed, or None where that is not known."""
 
 _LONGEST_PATH = 4096
+_MOST_SPELLINGS = 128
 _EXPANDED_BY_SOME_SERVERS = r"""[~$\s"']|[A-Za-z][A-Za-z0-9+.-]*:"""
 
 
@@ -38,8 +41,13 @@ def readings(path: str) -> list[str]:
 
 
 def unicode_twins(path: str) -> list[str]:
-    """A server that does not find a name may try it with its accents composed, or decomposed."""
-    return [twin for twin in (normalize("NFC", path), normalize("NFD", path)) if twin != path]
+    """A server that does not find a name may try that name with its accents composed, or decomposed."""
+    if path.isascii():
+        return []
+    forms = [dict.fromkeys([name, normalize("NFC", name), normalize("NFD", name)]) for name in path.split("/")]
+    if prod(map(len, forms)) > _MOST_SPELLINGS:
+        raise Doubt(f'the path "{brief(path)}" has too many spellings')
+    return ["/".join(names) for names in product(*forms)][1:]
 
 
 def inside(path: str, folder: str, base: str | None, root: str, resolve: Resolve) -> bool:
@@ -47,7 +55,8 @@ def inside(path: str, folder: str, base: str | None, root: str, resolve: Resolve
     absolute = _absolute(path, None if base is None else _absolute(base, root))
     target = follow(tidy(_absolute(folder, root)), resolve)
     places = [follow(reading, resolve) for reading in readings(absolute)]
-    twins = [follow(twin, resolve) for twin in unicode_twins(tidy(absolute))]
+    # Another spelling leads elsewhere only through a link.
+    twins = [place for twin in unicode_twins(tidy(absolute)) if (place := follow(twin, resolve)) != twin]
     nearly = [_below(loose(place), loose(target)) for place in places + twins]
     if not any(nearly):
         return False
@@ -56,11 +65,15 @@ def inside(path: str, folder: str, base: str | None, root: str, resolve: Resolve
     raise Doubt(f'whether "{brief(path)}" is inside "{brief(folder)}" depends on how the server reads it')
 
 
+def not_absolute(path: str) -> Doubt:
+    return Doubt(f'"{brief(path)}" is not an absolute path, so only the server knows where it leads')
+
+
 def _absolute(path: str, base: str | None) -> str:
     if path.startswith("/"):
         return path
     if base is None or not path or re.match(_EXPANDED_BY_SOME_SERVERS, path):
-        raise Doubt(f'"{brief(path)}" is not an absolute path, so only the server knows where it leads')
+        raise not_absolute(path)
     return posixpath.join(base, path)
 
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from seal.kernel.policy.doubt import Doubt, brief, doubt_lookalike_keys
-from seal.kernel.policy.paths import Resolve, follow, loose, readings, tidy, unicode_twins
+from seal.kernel.policy.paths import Resolve, follow, loose, not_absolute, readings, tidy, unicode_twins
 from seal.kernel.policy.selection import Predicate, Wildcard
 from seal.kernel.strict_json import Digits, JsonObject
 
@@ -48,27 +48,28 @@ def _fits(value: str, wanted: _Wanted) -> bool:
     return value.startswith(wanted.prefix) and value.endswith(wanted.suffix, len(wanted.prefix))
 
 
-def _loosen(wanted: _Wanted) -> _Wanted:
+def _loosen(pattern: Wildcard) -> Wildcard:
     # Folded in one piece, because the spaces next to the star are not outer ones.
-    return loose(wanted) if isinstance(wanted, str) else Wildcard(*loose("*".join(wanted)).split("*"))
+    return Wildcard(*loose("*".join(pattern)).split("*"))
 
 
 def _fits_loosely(value: str, wanted: _Wanted) -> bool:
-    loosened = _loosen(wanted)
+    loosened = loose(wanted) if isinstance(wanted, str) else _loosen(wanted)
     # A server written in C stops reading at a NUL.
     return _fits(loose(value), loosened) or ("\0" in value and _fits(loose(value.partition("\0")[0]), loosened))
 
 
 def _same_path(name: str, value: str, wanted: _Wanted, root: str, resolve: Resolve) -> bool:
     start = wanted if isinstance(wanted, str) else wanted.prefix
-    is_about_paths = "/" in "".join(wanted) or bool(re.search(_NAMES_A_PATH, name))
+    is_about_paths = "/" in "".join(wanted) or bool(re.match(r"\.{0,2}/[^*]", value) or re.search(_NAMES_A_PATH, name))
     if not value or wanted == "":
         return False
-    if start.startswith("/") and not value.startswith("/"):
-        raise Doubt(f'"{brief(value)}" is not an absolute path, so only the server knows where it leads')
-    if any(_spelled_alike(reading, wanted) for reading in readings(value)[-2:]):
+    # The pattern's folder may lie above the one that the server starts from, or above the home folder.
+    if start.startswith(("/", "~/")) and not value.startswith(("/", start[0])):
+        raise not_absolute(value)
+    if any(_spelled_alike(reading, wanted) for reading in set(map(tidy, readings(value)))):
         return True
-    return (is_about_paths or value.startswith("/")) and _leads_there(value, wanted, root, resolve)
+    return is_about_paths and _leads_there(value, wanted, root, resolve)
 
 
 def _split(wanted: _Wanted) -> tuple[str, Wildcard | None]:
@@ -92,17 +93,18 @@ def _spelled_alike(path: str, wanted: _Wanted) -> bool:
     whole = loose(f"/{path}")
     if below is None:
         return bool(tail) and whole.endswith(tail)
-    prefix, suffix = _loosen(below)[0], _loosen(below)[1]
+    prefix, suffix = _loosen(below)
     return f"{tail}/{prefix}" in f"{whole}/" and (whole.endswith(suffix) or f"{whole}/".endswith(suffix))
 
 
 def _leads_there(value: str, wanted: _Wanted, root: str, resolve: Resolve) -> bool:
     fixed, below = _split(wanted)
+    if isinstance(wanted, Wildcard) and not wanted.prefix:
+        fixed = "/"
     targets = [follow(start, resolve) for start in _from_either_folder(tidy(fixed), root)]
-    spellings = readings(value) + unicode_twins(tidy(value))
-    places = [follow(start, resolve) for spelling in spellings for start in _from_either_folder(spelling, root)]
-    if below and not wanted[0]:
-        targets = ["/"]
+    places = [follow(start, resolve) for reading in readings(value) for start in _from_either_folder(reading, root)]
+    twins = unicode_twins(tidy(value))
+    places += [follow(start, resolve) for twin in twins for start in _from_either_folder(twin, root)]
     return any(_is_at(place, target, below) for place in places for target in targets)
 
 

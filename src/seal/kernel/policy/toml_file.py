@@ -45,7 +45,7 @@ def _rule(table: JsonObject, index: int) -> JsonObject:
     if "default" in table:
         raise Mistake('"default" must stand above the first [[rule]]', "rules", index, "default")
     check_keys(table, ("tool", "when", "action", "reason", "remember"), "rules", index)
-    rule = {key: table[key] for key in ("tool", "action", "when", "reason") if key in table}
+    rule: JsonObject = {key: table[key] for key in ("tool", "action", "when", "reason") if key in table}
     if isinstance(rule.get("when"), str):
         rule["when"] = on_one_line(rule["when"])
     if isinstance(rule.get("reason"), str):
@@ -62,8 +62,9 @@ def line_of(place: Sequence[str | int], raw: bytes) -> int:
     """tomllib keeps no positions, so this finds the shortest start of the file that holds the member."""
     lines = raw.decode("utf-8-sig").split("\n")
     keys = [_KEY_IN_FILE.get(key, key) for key in place]
-    spellings = (keys, [*keys[:-1], *place[-1:]], place)
-    return bisect_left(range(len(lines)), True, key=lambda count: _holds(_start(lines, count), spellings))
+    if not _holds(_start(lines, len(lines)), keys):  # The file itself has the document's spelling, by mistake.
+        keys[-1] = place[-1]
+    return bisect_left(range(len(lines)), True, key=lambda count: _holds(_start(lines, count), keys))
 
 
 def _start(lines: list[str], count: int) -> JsonObject:
@@ -75,11 +76,7 @@ def _start(lines: list[str], count: int) -> JsonObject:
             count += 1
 
 
-def _holds(table: JsonObject, spellings: Sequence[Sequence[str | int]]) -> bool:
-    return any(_leads_somewhere(table, keys) for keys in spellings)
-
-
-def _leads_somewhere(value: Any, keys: Sequence[str | int]) -> bool:
+def _holds(value: Any, keys: Sequence[str | int]) -> bool:
     try:
         for key in keys:
             value = value[key]

@@ -1,0 +1,139 @@
+"""Policy files: what is pinned, and how a mistake is named."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seal.kernel import strict_json
+from seal.kernel.policy.document import build_document, check_against_tools, describe
+from seal.kernel.policy.judge import Policy
+from seal.kernel.refusal import Refusal
+
+CLEAN = """default = "ask"
+
+[[rule]]
+tool = "erase"
+when = 'args.text == "é  //" || args.text.matches("^tmp")'
+action = "ask"
+reason = "gone for good"
+remember = "15m"
+"""
+UNTIDY = """# Policy
+  default='ask'
+[[ rule ]]  # the only one
+\taction\t= "ask"
+remember = "900 s"
+when = '''
+  args.text == "é  //"  // it's odd
+    || args.text.matches("^tmp")
+'''
+reason = \"\"\"gone
+  for good\"\"\"
+tool = "erase\""""
+RULE = '[[rule]]\ntool = "erase"\naction = "deny"\n'
+TOOLS = [
+    {"name": "erase", "inputSchema": {"properties": {"text": {}}}},
+    {"name": "either", "inputSchema": {"anyOf": [{"properties": {"left": {}}}, {"properties": {"right": {}}}]}},
+    {"name": "free", "inputSchema": {"type": "object"}},
+]
+
+
+def build(text, selection=()):
+    return build_document(selection, "/project", text.encode() if isinstance(text, str) else text, "seal.toml")
+
+
+def refusal(call, *arguments):
+    with pytest.raises(Refusal) as refused:
+        call(*arguments)
+    assert refused.value.next_steps
+    return refused.value
+
+
+@pytest.mark.parametrize("text", ["\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n"), UNTIDY, UNTIDY.replace("\n", "\r\n")])
+def test_the_way_a_file_is_saved_does_not_change_the_document(text):
+    assert build(text) == build(CLEAN)
+
+
+def test_the_description_has_a_line_for_each_part():
+    assert describe(build(CLEAN, ["free?a = 1.0"])) == [
+        "free?a = 1.0",
+        'rule 1: ask erase when args.text == "é  //" || args.text.matches("^tmp"), remember 15m (gone for good)',
+        "default: ask",
+    ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ('\ndefault = "allow"', 2, "not one of pass, ask, deny"),
+        ('\ndefualt = "ask"', 2, 'did you mean "default"'),
+        ('\n[[rules]]\ntool = "a"', 2, 'did you mean "rule"'),
+        ('\n[rule]\ntool = "a"', 2, "double brackets"),
+        (RULE + "reason = unquoted", 4, "not valid TOML"),
+        (RULE + 'reason = """open\n', 4, "not valid TOML"),
+        (RULE + 'default = "deny"', 4, "above the first"),
+        (RULE + '\n[[rule]]\ntool = "a"\n', 5, 'rule 2: "action" is missing'),
+        (RULE + RULE.replace("deny", "Deny"), 6, 'did you mean "deny"'),
+        (RULE.replace('"erase"', '["erase"]'), 2, "must be a string"),
+        (RULE + 'wehn = "true"', 4, 'did you mean "when"'),
+        (RULE + "remember_ms = 5", 4, 'did you mean "remember"'),
+        (RULE + 'remember = "15m"', 4, "only a rule with"),
+        (RULE.replace("deny", "ask") + "remember = 15", 4, "not a duration"),
+        (RULE + "reason = 2027-01-01", 4, "must be a string"),
+        (RULE + "when = true", 4, "must be a string"),
+        (RULE + "when = ''", 4, "not empty"),
+        (RULE + "when = '''\nargs.a\n  +\n'''\n" + RULE, 4, "Syntax error"),
+        (RULE + "when = 'size(args)'", 4, "gives int"),
+        (RULE + "when = 'arg.a'", 4, '"arg" is not defined; did you mean "args"'),
+        (RULE + "when = 'args.a.startswith(\"x\")'", 4, 'did you mean "startsWith"'),
+        (RULE + "when = 'args.a.matches(\"(?=x)\")'", 4, "regular expression"),
+        (RULE + "when = 'matches(args.a, r\"(\")'", 4, "regular expression"),
+        (RULE + "when = 'inside(args.a, \"~/.ssh\")'", 4, "absolute path"),
+    ],
+)
+def test_a_mistake_is_named_with_file_line_and_cause(text, line, cause, newline):
+    refused = refusal(build, text.replace("\n", newline))
+    assert refused.token == "policy_invalid"
+    assert refused.cause.startswith(f"seal.toml, line {line}: ")
+    assert cause in refused.cause
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("cp1252", 5)])
+def test_another_encoding_is_named(encoding, line):
+    assert f"line {line}: the file must be saved as UTF-8" in refusal(build, CLEAN.encode(encoding)).cause
+
+
+@pytest.mark.parametrize(
+    ("text", "selection", "token", "cause"),
+    [
+        ("", ["erasé"], "protected_tool_absent", 'did you mean "erase"'),
+        ("", ["drop_*"], "protected_tool_absent", '"drop_*"'),
+        (RULE.replace("erase", "Erase"), [], "protected_tool_absent", "rule 1"),
+        ("", ["erase?txt=1"], "protected_argument_absent", 'did you mean "text"'),
+        (RULE + "when = 'has(args.txt)'", [], "protected_argument_absent", 'did you mean "text"'),
+    ],
+)
+def test_a_name_that_the_server_lacks_is_refused(text, selection, token, cause):
+    refused = refusal(check_against_tools, build(text, selection), TOOLS)
+    assert refused.token == token
+    assert cause in refused.cause
+
+
+def test_an_argument_needs_only_one_tool_that_may_take_it():
+    document = build(RULE + "when = 'args.text == \"args.other\"'", ["e*?right=1", "free?any=1"])
+    assert check_against_tools(document, TOOLS) is None
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=400)
+@given(st.integers(0, len(UNTIDY)), st.integers(0, 12), st.text("\"'[]=.\n\r\\#(),a1 \0{}", max_size=3))
+def test_a_damaged_file_is_refused_or_gives_a_sound_document(at, length, inserted):
+    text = UNTIDY[:at] + inserted + UNTIDY[at + length :]
+    try:
+        document = build(text)
+    except Refusal as refused:
+        line = int(refused.cause.split(":")[0].removeprefix("seal.toml, line "))
+    else:
+        line = 1
+        assert Policy(strict_json.parse(strict_json.canonical(document))).document == document
+    assert 1 <= line <= text.count("\n") + 1

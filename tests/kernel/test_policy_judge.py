@@ -1,0 +1,163 @@
+"""How rules, selections, the default, the pin and remembered answers combine."""
+
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seal.kernel.policy.judge import Policy, Ruling
+
+ALWAYS, NEVER, IN_DOUBT = "true", "false", "args.missing"
+
+
+def rule(action, when=ALWAYS, tool="erase", **more):
+    return {"tool": tool, "action": action, "when": when, **more}
+
+
+def policy(*rules, selection=(), default="pass"):
+    return Policy({"selection": list(selection), "root": "/project", "default": default, "rules": list(rules)})
+
+
+def judge(policy, tool="erase", pin="same", remembered=()):
+    return policy.judge(tool, {"a": 1}, pin, pytest.fail, remembered)
+
+
+@pytest.mark.parametrize(
+    ("rules", "default", "as_pinned", "otherwise"),
+    [
+        ([], "pass", "pass", "ask"),
+        ([], "ask", "ask", "ask"),
+        ([], "deny", "deny", "deny"),
+        ([rule("allow")], "pass", "allow", "ask"),
+        ([rule("allow")], "deny", "allow", "ask"),
+        ([rule("allow", NEVER)], "pass", "ask", "ask"),
+        ([rule("allow", NEVER)], "deny", "deny", "deny"),
+        ([rule("allow", IN_DOUBT)], "pass", "ask", "ask"),
+        ([rule("ask")], "deny", "ask", "ask"),
+        ([rule("ask", NEVER), rule("deny", NEVER)], "pass", "pass", "ask"),
+        ([rule("allow"), rule("ask", IN_DOUBT)], "pass", "ask", "ask"),
+        ([rule("allow"), rule("ask"), rule("deny")], "pass", "deny", "deny"),
+        ([rule("allow"), rule("deny", IN_DOUBT)], "pass", "deny", "deny"),
+        ([rule("deny", tool="other"), rule("allow", tool="other")], "pass", "pass", "ask"),
+        ([rule("deny", tool="er?s*")], "pass", "deny", "deny"),
+    ],
+)
+def test_precedence(rules, default, as_pinned, otherwise):
+    for ordered in rules, rules[::-1]:
+        actions = [
+            judge(policy(*ordered, default=default), pin=pin).action for pin in ("same", "new", "changed", "unseen")
+        ]
+        assert actions == [as_pinned, otherwise, otherwise, otherwise]
+
+
+def test_a_bare_name_asks_whatever_the_default_until_a_rule_allows():
+    assert judge(policy(selection=["er*"], default="deny")) == Ruling("ask", ("er*",))
+    assert judge(policy(rule("allow"), selection=["erase"])) == Ruling("allow", ("rule 1",))
+    assert judge(policy(rule("allow"), selection=["erase", "erase?a=1"])).action == "ask"
+
+
+def test_a_ruling_names_what_decided_and_why():
+    denied = judge(policy(rule("ask"), rule("deny", reason="off limits")))
+    assert denied == Ruling("deny", ("rule 2",), ("off limits",), "policy_denied")
+    assert "Rule 1 could not be evaluated" in judge(policy(rule("deny", IN_DOUBT))).reasons[0]
+    assert judge(policy(default="deny")).token == "policy_denied"
+    changed = judge(policy(selection=["erase"]), pin="changed")
+    assert changed.rules == ("changed tool", "erase")
+    assert "changed" in changed.reasons[0]
+
+
+@pytest.mark.parametrize("name", ["Erase", "erase ", "erase\0", "era\u017fe", "DROP_table"])
+def test_a_name_that_only_looks_guarded_is_denied_unless_it_is_pinned(name):
+    guarding = policy(rule("deny", tool="drop_*"), selection=["erase"])
+    assert judge(guarding, name, "unseen").token == "tool_name_ambiguous"
+    assert judge(guarding, name, "same").action == "pass"
+
+
+def test_remembering_a_rule_lets_its_calls_through():
+    remembering = policy(rule("ask", remember_ms=900_000), selection=["erase"])
+    assert judge(remembering).offer == ("rule 1", 900_000)
+    assert judge(remembering, remembered={"rule 1"}) == Ruling("allow", ("rule 1",), remembered=True)
+    assert judge(remembering, pin="changed", remembered={"rule 1"}).action == "ask"
+    assert judge(remembering, pin="changed").offer is None
+
+
+@pytest.mark.parametrize(
+    "guarding",
+    [
+        policy(rule("ask", IN_DOUBT, remember_ms=1)),
+        policy(rule("ask")),
+        policy(rule("ask", remember_ms=1), rule("ask")),
+        policy(rule("ask", remember_ms=1), rule("deny")),
+        policy(rule("ask", remember_ms=1), selection=["erase?a=1"]),
+    ],
+)
+def test_remembering_neither_helps_nor_is_offered_while_something_else_stands_in_the_way(guarding):
+    assert judge(guarding).offer is None
+    assert judge(guarding, remembered={"rule 1"}).action in ("ask", "deny")
+
+
+rules = st.builds(
+    lambda kind, when, tool: rule(kind[0], when, tool, **kind[1]),
+    st.sampled_from(
+        [("allow", {}), ("deny", {}), ("ask", {}), ("ask", {"remember_ms": 5}), ("ask", {"remember_ms": 7})]
+    ),
+    st.sampled_from([ALWAYS, NEVER, IN_DOUBT]),
+    st.sampled_from(["erase", "e*", "other"]),
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(
+    st.lists(rules, max_size=4),
+    st.sampled_from(["pass", "ask", "deny"]),
+    st.sets(st.sampled_from(["rule 1", "rule 2"])),
+)
+def test_the_shortcuts_agree_with_the_ruling(rules, default, remembered):
+    guarding = policy(*rules, default=default)
+    ruling = judge(guarding, remembered=remembered)
+    assert guarding.always_passes("erase") == (default == "pass" and all(each["tool"] == "other" for each in rules))
+    assert judge(guarding).action == judge(policy(*rules[::-1], default=default)).action
+    for name in "rule 1", "rule 2", "rule 3", "rule 4":
+        would_help = ruling.action == "ask" and judge(guarding, remembered={*remembered, name}).action == "allow"
+        assert would_help == (ruling.offer is not None and ruling.offer[0] == name)
+
+
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(
+    st.sampled_from(["selection", "root", "default", "rules", "tool", "action", "when", "remember_ms", "x"]), anything
+)
+def test_a_document_from_a_receipt_is_refused_or_can_be_judged(member, value):
+    document = policy(rule("ask")).document
+    (document if member in document else document["rules"][0])[member] = value
+    try:
+        tampered = Policy(document)
+    except ValueError:
+        return
+    assert judge(tampered).action in ("ask", "pass")
+
+
+@pytest.mark.parametrize("document", [None, [], {}, {"selection": [], "root": "here", "default": "pass", "rules": []}])
+def test_a_malformed_document_is_a_value_error(document):
+    with pytest.raises(ValueError, match=r"members|absolute"):
+        Policy(document)
+
+
+def test_judging_without_conditions_loads_nothing_slow():
+    program = """
+import sys
+before = set(sys.modules)
+from seal.kernel.policy.judge import Policy
+Policy({"selection": ["a?b=1"], "root": "/", "default": "pass", "rules": []}).judge("a", {}, "same", str)
+print(*set(sys.modules) - before)
+"""
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert {"cel_expr_python", "dataclasses", "decimal", "pathlib", "sqlglot", "tomllib"}.isdisjoint(loaded)
