@@ -70,6 +70,8 @@ def test_the_description_has_a_line_for_each_part():
         ('\ndefualt = "ask"', 2, 'did you mean "default"'),
         ('\n[[rules]]\ntool = "a"', 2, 'did you mean "rule"'),
         ('\n[rule]\ntool = "a"', 2, "double brackets"),
+        ("# nothing yet\n", 1, "empty"),
+        (RULE + 'reason =\xa0"pasted"', 4, r'reason =\u{A0}"pasted"'),
         (RULE + "reason = unquoted", 4, "not valid TOML"),
         (RULE + 'reason = """open\n', 4, "not valid TOML"),
         (RULE + 'default = "deny"', 4, "above the first"),
@@ -107,10 +109,10 @@ def test_another_encoding_is_named(encoding, line):
 @pytest.mark.parametrize(
     ("text", "selection", "token", "cause"),
     [
-        ("", ["erasé"], "protected_tool_absent", 'did you mean "erase"'),
-        ("", ["drop_*"], "protected_tool_absent", '"drop_*"'),
+        (RULE, ["erasé"], "protected_tool_absent", 'did you mean "erase"'),
+        (RULE, ["drop_*"], "protected_tool_absent", '"drop_*"'),
         (RULE.replace("erase", "Erase"), [], "protected_tool_absent", "rule 1"),
-        ("", ["erase?txt=1"], "protected_argument_absent", 'did you mean "text"'),
+        (RULE, ["erase?txt=1"], "protected_argument_absent", 'did you mean "text"'),
         (RULE + "when = 'has(args.txt)'", [], "protected_argument_absent", 'did you mean "text"'),
     ],
 )

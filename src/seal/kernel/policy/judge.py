@@ -57,7 +57,9 @@ _PASS = Ruling("pass")
 
 def covers(pattern: str, tool: str) -> bool:
     """Whether a name or a glob stands for this tool."""
-    return pattern == tool or (("*" in pattern or "?" in pattern or "[" in pattern) and fnmatchcase(tool, pattern))
+    # Compiling a glob is slow, and its literal start rules out most tools.
+    start = pattern.partition("*")[0].partition("?")[0].partition("[")[0]
+    return pattern == tool or (start != pattern and tool.startswith(start) and fnmatchcase(tool, pattern))
 
 
 class Policy:

@@ -8,8 +8,10 @@ from typing import Any
 
 from seal.kernel.durations import parse_duration
 from seal.kernel.policy.cel_source import on_one_line
+from seal.kernel.policy.doubt import brief
 from seal.kernel.policy.rules import Mistake, check_keys, rule_name
 from seal.kernel.strict_json import JsonObject
+from seal.kernel.text import visible
 
 _KEY_IN_FILE: dict[str | int, str] = {"rules": "rule", "remember_ms": "remember"}
 
@@ -23,6 +25,8 @@ class Unreadable(ValueError):
 def read_members(raw: bytes) -> JsonObject:
     """`default` and `rules`, their values still to be checked. Raises Unreadable or Mistake."""
     table = _parse(raw)
+    if not table:
+        raise Unreadable('the file is empty; to guard nothing with it, write default = "pass"', 1)
     check_keys(table, ("default", "rule"))
     rules = table.get("rule", [])
     if not isinstance(rules, list) or not all(isinstance(rule, dict) for rule in rules):
@@ -38,7 +42,8 @@ def _parse(raw: bytes) -> JsonObject:
     except (ValueError, RecursionError) as error:
         position = re.search(r"\(at line (\d+), column \d+\)$", str(error))
         line = int(position[1]) if position else raw.rstrip().count(b"\n") + 1
-        raise Unreadable(f"not valid TOML: {error}", line) from None
+        culprit = visible(brief(raw.split(b"\n")[line - 1].decode("utf-8-sig").removesuffix("\r")))
+        raise Unreadable(f"not valid TOML: {error}: {culprit}", line) from None
 
 
 def _rule(table: JsonObject, index: int) -> JsonObject:
