@@ -1,16 +1,20 @@
 """A call's arguments as text. Nothing is left out, and different arguments never give the same text.
 
-    path: "notes.txt"         a string is always in quotes or behind bars
-    limit: 1.10
-    edits:
-      [0]:
-        text:
-        | first line          one bar for each line of the string
-        | second line\\s       a space that would not show
+path: "notes.txt"         a string is always in quotes or behind bars
+limit: 1.10
+edits:
+  [0]:
+    text:
+    | first line          one bar for each line of the string
+    | second line\\s       a space that would not show
+query: "a line that is
+↳ too long for one row"
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from seal.kernel import strict_json
@@ -18,15 +22,36 @@ from seal.kernel.strict_json import Digits, JsonObject
 from seal.kernel.text import visible
 
 NO_ARGUMENTS = "(no arguments)"
-_INLINE_CHARACTERS = 56
+CONTINUED = "↳"
+_INLINE_CHARACTERS = 44
 # Deeper values stay on one line, or indentation would multiply the size of the text.
 _INDENTED_LEVELS = 4
 _is_plain_name = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*").fullmatch
+_whole_characters = re.compile(r"(?:[^\\]+|\\[^u]|\\u\{\w+\})+").match
 
 
 def call_lines(arguments: JsonObject) -> list[str]:
     """Lines that are safe to print on a terminal, not wrapped."""
-    return list(_member_lines(arguments, 0)) or [NO_ARGUMENTS]
+    return list(each_line(arguments))
+
+
+def each_line(arguments: JsonObject) -> Iterator[str]:
+    return _member_lines(arguments, 0) if arguments else iter([NO_ARGUMENTS])
+
+
+def wrap(line: str, cells: int) -> Iterator[str]:
+    """Rows that fit in `cells`, broken before a space where one is near. A space after the mark is part of the text."""
+    start, mark = 0, ""
+    while True:
+        # One cell is kept for showing a last space.
+        end = start + _fitting(line[start : start + cells], cells - len(mark) - 1)
+        if end == len(line):
+            yield mark + show_last_space(line[start:])
+            return
+        space = line.rfind(" ", (start + end) // 2 + 1, end + 1)
+        end = space if space > 0 else _before_cut_escape(line, start, end)
+        yield mark + show_last_space(line[start:end])
+        start, mark = end, CONTINUED
 
 
 def name_text(name: str) -> str:
@@ -35,6 +60,20 @@ def name_text(name: str) -> str:
 
 def show_last_space(line: str) -> str:
     return line[:-1] + "\\s" if line.endswith(" ") else line
+
+
+def _fitting(text: str, cells: int) -> int:
+    """How many of the first characters fit. Terminals disagree on combining marks, so each counts as a cell."""
+    if text.isascii():
+        return min(len(text), cells)
+    from wcwidth import wcwidth
+
+    return bisect_right(list(accumulate(max(1, wcwidth(character)) for character in text)), cells)
+
+
+def _before_cut_escape(line: str, start: int, end: int) -> int:
+    whole = _whole_characters(line, start, end)
+    return whole.end() if whole else end
 
 
 def _member_lines(container: JsonObject | list[Any], level: int) -> Iterator[str]:
