@@ -25,8 +25,8 @@ lint: .venv/dev-installed
 # The real clients and servers. Needs Node.js 20 or later. Without them, the tests that use them are skipped.
 tools: .tools/wheels/downloaded $(PYTHON_SERVERS:%=.tools/%/installed) .tools/npm/installed
 
-bench: .venv/dev-installed $(PEERS)
-	$(BIN)/python -m benchmarks.overhead $(ARGS)
+bench: .venv/dev-installed .tools/npm/installed $(PEERS)
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.overhead $(ARGS)
 
 # Keeps the versions already locked. To move them: make lock ARGS=--upgrade
 lock: | $(BIN)/uv

@@ -1,6 +1,7 @@
 """Builds and installs Seal as a user would, but from the wheels in .tools/ because the tests have no network."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -12,6 +13,17 @@ def build_wheel(folder):
     return next(folder.glob("*.whl"))
 
 
+def make_git_url(folder):
+    """A repository of its own, so that uncommitted changes are tested too."""
+    shutil.copytree(CHECKOUT / "src", folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "pyproject.toml", "README.md", "LICENSE", ".gitignore":
+        shutil.copy(CHECKOUT / name, folder)
+    git = [require("git"), "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for args in ["init"], ["add", "."], ["commit", "-m", "Seal"]:
+        _run(folder, *git, *args)
+    return f"git+{folder.as_uri()}"
+
+
 def install_with_pip(source, home):
     _run(home, sys.executable, "-m", "venv", "venv")
     _run(home, home / "venv/bin/pip", "install", source)
@@ -19,7 +31,7 @@ def install_with_pip(source, home):
 
 
 def install_with_pipx(source, home):
-    _run(home, sys.executable, "-m", "pipx", "install", source)
+    _run(home, sys.executable, "-m", "pipx", "install", "--backend", "pip", source)
     return home / ".local/bin/seal"
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -122,6 +123,12 @@ class Project:
 
     def receipts(self, action="*", server="db"):
         return self._route_files(server, f"receipts/receipt-*-{action}.json")
+
+    def records(self, kind=None):
+        """What the ledger holds, oldest first, read without Seal's code."""
+        with contextlib.closing(sqlite3.connect(self.data / "ledger.sqlite3")) as ledger:
+            records = [json.loads(body) for (body,) in ledger.execute("SELECT body FROM records ORDER BY id")]
+        return [record for record in records if kind in (None, record["kind"])]
 
     def state_file(self, server="db"):
         return self._route_files(server, "state.json")[0]

@@ -1,0 +1,1 @@
+"""Measurements. They assert nothing about time. Run them with `make bench`."""
