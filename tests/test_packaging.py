@@ -1,0 +1,54 @@
+"""However it is installed, Seal works the same outside its checkout."""
+
+import zipfile
+
+import pytest
+from support import packaging
+from support.programs import CHECKOUT
+
+import seal
+
+INSTALLERS = {"pip": packaging.install_with_pip, "pipx": packaging.install_with_pipx, "uv": packaging.install_with_uv}
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def source(request, tmp_path_factory):
+    if request.param == "wheel":
+        return request.getfixturevalue("wheel")
+    return packaging.make_git_url(tmp_path_factory.mktemp("repository"))
+
+
+@pytest.fixture(scope="module", params=INSTALLERS)
+def command(request, source, tmp_path_factory):
+    return INSTALLERS[request.param](source, tmp_path_factory.mktemp("home").resolve())
+
+
+def approve_and_verify(project, client):
+    assert "ran" in client.call("erase", {"text": "tmp"}).answer().text
+    client.quit()
+    assert len(project.ran()) == 1
+    assert project.seal("verify", *project.receipts("ALLOW")).returncode == 0
+
+
+def test_version_demo_and_wrap(project, command):
+    project.command = command
+    assert seal.__version__ in project.seal("--version").stdout
+    demo = project.seal("demo", stdin="y\n")
+    assert demo.returncode == 0, demo.both
+    assert "already_consumed" in demo.stdout
+    approve_and_verify(project, project.wrap("erase"))
+
+
+def test_protect_names_the_installed_copy(project, command):
+    project.command = command
+    project.protect("erase")
+    assert project.override()["command"].startswith(str(command.parents[2]))
+    assert str(CHECKOUT / "src") not in str(project.override())
+    approve_and_verify(project, project.connect())
+
+
+def test_the_wheel_holds_every_source_file_and_nothing_else(wheel):
+    files = (path for path in (CHECKOUT / "src").rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+    assert packed == {str(path.relative_to(CHECKOUT / "src")) for path in files}
