@@ -1,0 +1,142 @@
+"""What an approval rests on, and whether Seal is in a state to work."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from seal.box import ownership
+from seal.box.placement import placement_problem
+from seal.box.recover import ledger_problem
+from seal.box.workspace import Workspace, survey
+from seal.clients.claude_code import hooks, override
+from seal.clients.wrapper_entry import wrapper_entry
+from seal.kernel.refusal import Refusal
+from seal.kernel.text import counted
+from seal.store.files import names_in
+from seal.store.integrity import Installation
+from seal.store.keys import machine_signer, private_key_file, trusted_keys
+from seal.store.layout import CLAUDE_CODE, DataFolder
+from seal.store.locks import project_lock
+from seal.store.routes import Route
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    observed: str
+    problem: Refusal | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    answerers: Refusal | None
+    """Whatever could answer a dialog in the person's place."""
+    unseen_places: list[str]
+    findings: list[Finding]
+    fixed: list[str]
+
+
+def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
+    data = workspace.data
+    fixed = [*_fix_permissions(data), *_repoint_overrides(data)] if fix else []
+    checks: dict[str, Callable[[], str]] = {
+        "installation": Installation().require_intact,
+        "claude": lambda: _check_claude(workspace),
+        "key": lambda: _check_key(data),
+        "permissions": lambda: _check_permissions(data),
+        "ledger": lambda: _check_ledger(data),
+        "routes": lambda: _check_routes(workspace),
+    }
+    answerers = hooks.refusal_for(hooks.find_answerers(workspace.cwd))
+    return Diagnosis(answerers, list(hooks.UNSEEN_PLACES), [_run(*check) for check in checks.items()], fixed)
+
+
+def _run(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, check())
+    except Refusal as problem:
+        return Finding(subject, problem.cause, problem)
+    except OSError as error:
+        return Finding(subject, str(error), Refusal("storage_unavailable", str(error), "Restore access to that path."))
+
+
+def _check_claude(workspace: Workspace) -> str:
+    if path := shutil.which("claude"):
+        return path
+    clients = {stored.client for stored in workspace.records()}
+    if clients and CLAUDE_CODE not in clients:
+        return "not on PATH, and no route here needs it"
+    raise Refusal("claude_unavailable", "`claude` is not on PATH", override.INSTALL_CLAUDE)
+
+
+def _check_key(data: DataFolder) -> str:
+    if not os.path.exists(private_key_file(data)) and not trusted_keys(data):
+        return "none yet; Seal makes one when it first signs"
+    public_key = machine_signer(data).public_key
+    if public_key not in trusted_keys(data):
+        cause = f"{private_key_file(data)}.pub is not the public half of the signing key"
+        raise Refusal("signing_key_unavailable", cause, "Delete the .pub file; Seal writes it again from the key.")
+    return public_key.hex()
+
+
+def _exposed(data: DataFolder) -> Iterator[str]:
+    for folder, _, files in os.walk(data.root):
+        for path in folder, *(f"{folder}/{name}" for name in files):
+            try:
+                if not os.path.islink(path) and os.lstat(path).st_mode & 0o077:
+                    yield path
+            except FileNotFoundError:
+                continue  # A session has just ended.
+
+
+def _check_permissions(data: DataFolder) -> str:
+    if exposed := list(_exposed(data)):
+        cause = f"{counted(len(exposed), 'path')} open to other users, such as {exposed[0]}"
+        raise Refusal("permissions_too_open", cause, "Run `seal doctor --fix`.")
+    if os.path.exists(data.root) and not os.access(data.root, os.R_OK | os.W_OK | os.X_OK):
+        raise Refusal("storage_unavailable", f"{data.root} is not writable", f"Run `chmod 700 {data.root}`.")
+    return f"{data.root} is private"
+
+
+def _fix_permissions(data: DataFolder) -> list[str]:
+    exposed = list(_exposed(data))
+    for path in exposed:
+        os.chmod(path, 0o700 if os.path.isdir(path) else 0o600)
+    return [f"made {counted(len(exposed), 'path')} private"] if exposed else []
+
+
+def _check_ledger(data: DataFolder) -> str:
+    if not os.path.exists(data.ledger):
+        return "none yet"
+    if problem := ledger_problem(data):
+        raise problem
+    return "the database is sound; `seal verify --ledger` checks its records"
+
+
+def _check_routes(workspace: Workspace) -> str:
+    records = [each for each in workspace.records() if each.route is None or each.route.phase != "removed"]
+    for stored in records:
+        if problem := stored.problem or (stored.route and placement_problem(workspace, stored.route)):
+            raise Refusal(problem.token, f"{stored.server}: {problem.cause}", *problem.next_steps)
+    return f"{counted(len(records), 'route')} in this project"
+
+
+def _repoint_overrides(data: DataFolder) -> Iterator[str]:
+    for name in names_in(data.projects):
+        for stored in survey(f"{data.projects}/{name}"):
+            route = stored.route
+            if route and route.client == CLAUDE_CODE and os.path.isdir(route.project) and _repoint(route):
+                yield f'pointed "{route.server}" in {route.project} at this installation'
+
+
+def _repoint(route: Route) -> bool:
+    with project_lock(route.data, route.project) as lock:
+        wanted = wrapper_entry(route.path, route.override or {})
+        found = override.local_entries(route.project).get(route.server)
+        if route.phase != "installed" or not ownership.is_ours(found, route.path):
+            return False
+        if override.is_same_entry(found, wanted) and route.override == wanted:
+            return False
+        ownership.install(route._replace(override=wanted), lock)
+        return True

@@ -1,0 +1,20 @@
+"""Puts what people do to Seal itself on record."""
+
+from seal.kernel.records import Record
+from seal.kernel.strict_json import JsonObject, digest
+from seal.store.keys import machine_signer
+from seal.store.layout import DataFolder
+from seal.store.ledger import open_ledger
+from seal.store.routes import Route
+from seal.store.sessions import record_event
+
+
+def record(data: DataFolder, kind: str, fields: JsonObject) -> Record:
+    with open_ledger(data) as ledger:
+        return record_event(ledger, machine_signer(data), kind, fields)
+
+
+def record_route(kind: str, route: Route, **more: object) -> Record:
+    which = {"project": route.project, "client": route.client, "server": route.server, "route": route.id}
+    terms = {"revision": route.revision, "entry": route.entry["digest"], "policy": digest(route.policy)}
+    return record(route.data, kind, {**which, **terms, "approvers": route.approvers, **more})

@@ -1,0 +1,29 @@
+"""Ends permissions that were remembered in a dialog."""
+
+from dataclasses import dataclass
+
+from seal.box import events
+from seal.box.workspace import Workspace, survey
+from seal.kernel.strict_json import JsonObject
+from seal.store.files import names_in, remove
+from seal.store.remembered import permission_file, standing_permissions
+
+
+@dataclass(frozen=True)
+class Revoked:
+    permissions: list[JsonObject]
+    record: str | None
+
+
+def revoke(workspace: Workspace, which: str | None, *, everywhere: bool) -> Revoked:
+    """`which` is a server's name or a permission's record id. A wrapper notices before its next call."""
+    data = workspace.data
+    folders = [f"{data.projects}/{name}" for name in names_in(data.projects)]
+    records = [each for folder in folders for each in survey(folder)] if everywhere else workspace.records()
+    ended = []
+    for route in filter(None, (each.route for each in records)):
+        for permission in standing_permissions(route):
+            if which in (None, route.server, permission["id"]):
+                remove(permission_file(route, permission["id"]))
+                ended.append({"id": permission["id"], "rule": permission["rule"], "server": route.server})
+    return Revoked(ended, events.record(data, "revoke", {"permissions": ended}).id if ended else None)

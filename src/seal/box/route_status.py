@@ -1,0 +1,146 @@
+"""One route's state, from what can be observed now."""
+
+from dataclasses import dataclass, replace
+
+from seal.box.boundary import not_controlled
+from seal.box.placement import placement_problem, protect_again
+from seal.box.receipt_summary import Receipts, summarise_receipts
+from seal.box.route_history import RouteHistory, route_history
+from seal.box.terms import command_for, policy_file_differs
+from seal.box.workspace import Workspace
+from seal.clients.claude_code import hooks
+from seal.clients.drift import matching_entry, route_drift
+from seal.kernel.policy.document import describe
+from seal.kernel.policy.judge import Policy
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.store import route_notes
+from seal.store.layout import CLAUDE_CODE
+from seal.store.leases import live_leases
+from seal.store.remembered import standing_permissions
+from seal.store.routes import Route, route_policy
+
+OUTSIDE, PENDING, ACTIVE, STALE = "outside Seal", "PENDING RESTART", "LEASE ACTIVE", "STALE"
+DRIFTED, BROKEN, NOT_IN_FORCE = "DRIFTED", "BROKEN", "NOT IN FORCE"
+IN_FORCE = (PENDING, ACTIVE, STALE)
+
+
+@dataclass(frozen=True)
+class RouteStatus:
+    server: str
+    client: str
+    record: str
+    state: str
+    cause: Refusal | None
+    """Why the route is not in force."""
+    warnings: list[Refusal]
+    selection: list[str]
+    approvers: list[str]
+    not_controlled: list[str]
+    leases: list[JsonObject]
+    """The live ones. `outdated` marks a session that started before the last update."""
+    permissions: list[JsonObject]
+    history: RouteHistory
+    receipts: Receipts
+    unprotect_command: str
+
+
+def route_status(workspace: Workspace, route: Route) -> RouteStatus:
+    """Raises a Refusal if the record's policy cannot be used."""
+    policy, past = route_policy(route), route_history(route)
+    leases = [{**lease, "outdated": _is_outdated(lease, route)} for lease in live_leases(route.data, route.lineage)]
+    stored_fault = route_notes.noted_fault(route)
+    if route.source.get("original"):
+        leases, past, stored_fault = _with_original_state(route, leases, past, stored_fault)
+    state, cause = _trouble(workspace, route, stored_fault or past.problem)
+    return RouteStatus(
+        server=route.server,
+        client=route.client,
+        record=route.path,
+        state=state or (ACTIVE if leases else STALE if past.last_session else PENDING),
+        cause=cause,
+        warnings=[] if state == OUTSIDE else _warnings(workspace, route, policy),
+        selection=[] if state == OUTSIDE else describe(route.policy),
+        approvers=[approver["name"] for approver in route.approvers],
+        not_controlled=not_controlled(workspace, route),
+        leases=leases,
+        permissions=standing_permissions(route),
+        history=past,
+        receipts=summarise_receipts(route.receipts),
+        unprotect_command=command_for("unprotect", route),
+    )
+
+
+def _is_outdated(lease: JsonObject, route: Route) -> bool:
+    return "route" in lease and (lease["route"], lease["revision"]) != (route.id, route.revision)
+
+
+def _trouble(workspace: Workspace, route: Route, fault: Refusal | None) -> tuple[str | None, Refusal | None]:
+    if route.phase == "removed":
+        return OUTSIDE, None
+    if route.phase != "installed":
+        verb = "protect" if route.phase == "installing" else "unprotect"
+        either = (
+            f"Run `{protect_again(route)}` to put the gate up, or `{command_for('unprotect', route)}` to leave it down."
+        )
+        return BROKEN, Refusal("no_seal_owned_override", f"`seal {verb}` did not finish", either)
+    if problem := placement_problem(workspace, route):
+        return NOT_IN_FORCE, problem
+    if drift := route_drift(route):
+        return DRIFTED, drift
+    if fault and fault.token == "project_server_drifted":
+        restart = "Reconnect the server, or restart the client: the entry matches again."
+        return DRIFTED, Refusal(fault.token, fault.cause, restart)
+    if "path" in route.source and isinstance(here := matching_entry(route, workspace.cwd), Refusal):
+        return DRIFTED, here
+    if fault:
+        return BROKEN, fault
+    return None, None
+
+
+def _warnings(workspace: Workspace, route: Route, policy: Policy) -> list[Refusal]:
+    update = f"Review it with `{command_for('update', route)}`."
+    warnings = _tool_changes(route, policy, update)
+    if route.policy_file and policy_file_differs(route):
+        cause = f"the policy file {route.policy_file['path']} differs from the pinned policy, which still applies"
+        take = f"Review it with `{command_for('update', route, '--policy', route.policy_file['path'])}`."
+        warnings.append(Refusal("policy_file_differs", cause, take))
+    if route.approvers:
+        return warnings
+    if route.client == CLAUDE_CODE and (hook := hooks.refusal_for(hooks.find_answerers(workspace.cwd), route.server)):
+        warnings.append(hook)
+    if route_notes.noted(route, route_notes.UNSEEN_DIALOG):
+        cause = "the client could not ask, or answered faster than a person could, so it may not show Seal's dialog"
+        set_up = f"Run `seal approver add NAME`, then `{command_for('update', route, '--approver', 'NAME')}`."
+        warnings.append(Refusal("client_elicitation_unsupported", cause, set_up))
+    return warnings
+
+
+def _tool_changes(route: Route, policy: Policy, update: str) -> list[Refusal]:
+    noted = route_notes.noted(route, route_notes.TOOL_CHANGES)
+    if noted.get("revision") != route.revision:
+        return []
+    changes = []
+    if vanished := [tool for tool in noted["vanished"] if not policy.always_passes(tool)]:
+        changes.append(Refusal("protected_tool_vanished", f"the server no longer lists {', '.join(vanished)}", update))
+    if differing := [f"{tool} ({how})" for tool, how in noted["differing"].items()]:
+        cause = f"not as pinned, so never run unasked: {', '.join(differing)}"
+        changes.append(Refusal("tool_not_as_pinned", cause, update))
+    return changes
+
+
+def _with_original_state(
+    route: Route, leases: list[JsonObject], past: RouteHistory, fault: Refusal | None
+) -> tuple[list[JsonObject], RouteHistory, Refusal | None]:
+    """What the original Seal stored counts until one of this Seal's wrappers has served the route."""
+    from seal.store.original import original_state
+
+    state, lease = original_state(route)
+    if lease and lease["live"]:
+        leases = [{**lease, "outdated": False}, *leases]
+    if past.last_session is None:
+        past = replace(past, last_session=lease)
+        if fault is None and state in (DRIFTED, BROKEN):
+            token = "project_server_drifted" if state == DRIFTED else "state_broken"
+            fault = Refusal(token, f"the original Seal recorded {state}", "Restart Claude Code.")
+    return leases, past, fault

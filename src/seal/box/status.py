@@ -1,0 +1,108 @@
+"""What is protected here, right now."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+from seal.box.boundary import not_controlled
+from seal.box.route_status import IN_FORCE, OUTSIDE, RouteStatus, route_status
+from seal.box.workspace import Stored, Workspace, survey
+from seal.clients.claude_code import mcp_json, override
+from seal.clients.entries import changed_members
+from seal.clients.wrapper_entry import served_record
+from seal.kernel.refusal import Refusal
+from seal.store.files import ancestors, names_in
+from seal.store.integrity import Installation
+from seal.store.layout import CLAUDE_CODE
+from seal.store.routes import Route
+
+_NOT_AS_RECORDED = ("no_seal_owned_override", "local_override_drifted", "claude_config_unreadable")
+
+
+@dataclass(frozen=True)
+class UnreadableRoute:
+    server: str | None
+    record: str
+    problem: Refusal
+
+
+@dataclass(frozen=True)
+class Status:
+    runtime: str
+    project: str
+    routes: list[RouteStatus]
+    unreadable: list[UnreadableRoute]
+    not_controlled: list[str]
+    """The boundary where there is no route."""
+    in_force: bool
+    """There is a route, and a client started here now would be gated on every one."""
+    consistent: bool
+    """Every record could be read, and agrees with the client's config."""
+
+
+def status(workspace: Workspace) -> Status:
+    runtime = Installation().require_intact()
+    records = workspace.records()
+    routes, unreadable = [], _lost_records(workspace, records)
+    for stored in [*records, *_left_behind(workspace, records)]:
+        try:
+            if stored.route:
+                routes.append(route_status(workspace, stored.route))
+        except Refusal as problem:
+            stored = stored._replace(problem=problem)  # noqa: PLW2901
+        if stored.problem:
+            unreadable.append(UnreadableRoute(stored.server, stored.path, stored.problem))
+    states = [route.state for route in routes if route.state != OUTSIDE]
+    return Status(
+        runtime=runtime,
+        project=workspace.project,
+        routes=routes,
+        unreadable=unreadable,
+        not_controlled=not_controlled(workspace, None),
+        in_force=bool(states) and not unreadable and all(state in IN_FORCE for state in states),
+        consistent=not unreadable
+        and not any(route.cause and route.cause.token in _NOT_AS_RECORDED for route in routes),
+    )
+
+
+def _lost_records(workspace: Workspace, records: list[Stored]) -> list[UnreadableRoute]:
+    """Overrides that start Seal on a record that this data folder does not hold, or that has been ended."""
+    known = {os.path.realpath(each.path) for each in records if each.route is None or each.route.phase != "removed"}
+    lost = []
+    with suppress(Refusal):  # Each route reports a config that cannot be read.
+        for server, entry in override.local_entries(workspace.project).items():
+            if (path := served_record(entry)) and os.path.realpath(path) not in known:
+                lost.append(UnreadableRoute(server, path, _lost_record(workspace, server, path)))
+    return lost
+
+
+def _lost_record(workspace: Workspace, server: str, path: str) -> Refusal:
+    if os.path.exists(path) and not path.startswith(workspace.data.root):
+        cause = f'"{server}" is served from another data folder than {workspace.data.root}'
+        return Refusal("state_broken", cause, "Set XDG_DATA_HOME as it was when that server was protected.")
+    cause = f'Claude Code starts Seal for "{server}", but no record says what to protect, so the server will not start'
+    return Refusal("state_broken", cause, f"Run `seal protect {server} TOOL...` again, or `seal unprotect {server}`.")
+
+
+def _left_behind(workspace: Workspace, own: list[Stored]) -> list[Stored]:
+    """Routes that look as if they covered this folder and do not: those of a folder above, or of its former place."""
+    taken = {each.server for each in own if each.client == CLAUDE_CODE}
+    found = []
+    for name in names_in(workspace.data.projects):
+        folder = f"{workspace.data.projects}/{name}"
+        for stored in survey(folder) if folder != workspace.data.project(workspace.project) else ():
+            if stored.route and stored.server not in taken and _would_be_expected(workspace, stored.route):
+                taken.add(stored.server)
+                found.append(stored)
+    return found
+
+
+def _would_be_expected(workspace: Workspace, route: Route) -> bool:
+    is_above = route.project in ancestors(workspace.cwd)
+    if route.client != CLAUDE_CODE or route.phase != "installed" or (not is_above and os.path.isdir(route.project)):
+        return False
+    try:
+        entry = mcp_json.find_entry(mcp_json.candidate_files(workspace.cwd), route.server)
+    except Refusal:
+        return False
+    return is_above or not changed_members(route.entry, entry.value)

@@ -1,0 +1,101 @@
+"""The terms on which a route is gated, as protect, update and wrap take them."""
+
+import os
+import shlex
+from typing import NamedTuple
+
+from seal.box.workspace import Workspace
+from seal.kernel.durations import format_duration
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject, sha256
+from seal.store.layout import CLAUDE_CODE
+from seal.store.routes import DEFAULT_EXPIRES_MS, Route
+
+_POLICY_BYTES = 1 << 20
+
+
+class Terms(NamedTuple):
+    selection: list[str]
+    policy_file: str | None = None
+    expires_ms: int | None = None
+    exclusive: bool | None = None
+    approvers: list[str] | None = None
+
+
+def read_policy_file(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            raw = file.read(_POLICY_BYTES + 1)
+    except OSError as error:
+        raise Refusal("policy_invalid", f"{path} cannot be read: {error.strerror}", "Check the path.") from None
+    if len(raw) > _POLICY_BYTES:
+        raise Refusal("policy_invalid", f"{path} is larger than {_POLICY_BYTES >> 20} MiB", "Use fewer rules.")
+    return raw
+
+
+def pin_policy(workspace: Workspace, terms: Terms) -> tuple[JsonObject, JsonObject | None]:
+    """The policy document, and where it was read from. From here on, the file no longer counts."""
+    from seal.kernel.policy.document import build_document
+
+    if terms.policy_file is None:
+        return build_document(terms.selection, workspace.project), None
+    raw = read_policy_file(terms.policy_file)
+    origin = {"path": os.path.abspath(terms.policy_file), "sha256": sha256(raw)}
+    return build_document(terms.selection, workspace.project, raw, terms.policy_file), origin
+
+
+def new_route(workspace: Workspace, path: str, client: str, server: str, terms: Terms) -> Route:
+    """A record that has yet to be given its entry."""
+    if not terms.selection and terms.policy_file is None:
+        hint = f"Name the tools, or give --policy FILE. `seal tools {shlex.quote(server)}` lists them."
+        raise Refusal("selection_invalid", "no tool is selected", hint)
+    from seal.box.approvers import pin_approvers  # A wrapper that finds its record in order does not need it.
+
+    policy, policy_file = pin_policy(workspace, terms)
+    return Route(
+        path=path,
+        id=os.urandom(8).hex(),
+        phase="installing",
+        client=client,
+        project=workspace.project,
+        server=server,
+        source={},
+        entry={},
+        policy=policy,
+        policy_file=policy_file,
+        exclusive=bool(terms.exclusive),
+        expires_ms=terms.expires_ms or DEFAULT_EXPIRES_MS,
+        approvers=pin_approvers(workspace.data, terms.approvers or []),
+    )
+
+
+def policy_file_differs(route: Route) -> bool:
+    """Whether the file no longer says what was pinned. A change of layout or comments is no difference."""
+    from seal.kernel.policy.document import build_document
+
+    if route.policy_file is None:
+        return False
+    try:
+        raw = read_policy_file(route.policy_file["path"])
+        is_unchanged = sha256(raw) == route.policy_file["sha256"]
+        return not is_unchanged and build_document(route.policy["selection"], route.policy["root"], raw) != route.policy
+    except Refusal:
+        return True
+
+
+def command_for(verb: str, route: Route, *more: str) -> str:
+    client = [] if route.client == CLAUDE_CODE else ["--client", route.client]
+    end_of_options = ["--"] if route.server.startswith("-") else []
+    return shlex.join(["seal", verb, *client, *end_of_options, route.server, *more])
+
+
+def term_arguments(route: Route) -> list[str]:
+    """The arguments that would give a route these same terms."""
+    arguments = list(route.policy["selection"])
+    if route.policy_file:
+        arguments += ["--policy", route.policy_file["path"]]
+    if route.expires_ms != DEFAULT_EXPIRES_MS:
+        arguments += ["--expires", format_duration(route.expires_ms)]
+    if route.exclusive:
+        arguments.append("--exclusive")
+    return arguments + [word for approver in route.approvers for word in ("--approver", approver["name"])]

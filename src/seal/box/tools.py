@@ -1,0 +1,72 @@
+"""A server's tools, with a suggestion of which to guard."""
+
+import glob
+import shlex
+from dataclasses import dataclass
+
+from seal.box.protect import discover
+from seal.box.terms import command_for
+from seal.box.workspace import Workspace
+from seal.clients.claude_code import mcp_json
+from seal.clients.drift import matching_entry
+from seal.kernel.pins import as_tools
+from seal.kernel.refusal import Refusal
+from seal.kernel.risk import assess
+from seal.kernel.strict_json import JsonObject
+from seal.store import route_notes
+from seal.store.routes import Route, route_policy
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    risks: list[JsonObject]
+    """Each has a `kind` and `why`."""
+    guarded: bool
+
+    @property
+    def selection(self) -> str:
+        return glob.escape(self.name)
+
+
+@dataclass(frozen=True)
+class Tools:
+    server: str
+    tools: list[Tool]
+    command: str | None
+    """Guards the risky ones. None if that would add nothing."""
+
+
+def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int) -> Tools:
+    stored = workspace.find(server, client)
+    route = stored.route if stored and stored.route and stored.route.phase == "installed" else None
+    policy = route_policy(route) if route else None
+    listed = [
+        Tool(
+            tool["name"],
+            str(tool.get("description") or "").strip().partition("\n")[0],
+            [risk._asdict() for risk in assess(tool)],
+            policy is not None and not policy.always_passes(tool["name"]),
+        )
+        for tool in _list(workspace, server, route, timeout_ms)
+    ]
+    suggested = [tool.selection for tool in listed if tool.risks and not tool.guarded]
+    if route:
+        command = command_for("update", route, *route.policy["selection"], *suggested)
+    else:
+        command = shlex.join(["seal", "protect", server, *suggested])
+    return Tools(server, listed, command if suggested else None)
+
+
+def _list(workspace: Workspace, server: str, route: Route | None, timeout_ms: int) -> list[JsonObject]:
+    if route is None:
+        return discover(
+            workspace, server, mcp_json.find_entry(mcp_json.candidate_files(workspace.cwd), server), timeout_ms
+        )
+    if "path" not in route.source:
+        return as_tools(route_notes.last_listed(route, route_notes.read_pins(route)) or {})
+    entry = matching_entry(route, None)
+    if isinstance(entry, Refusal):
+        raise entry  # A changed entry is never started.
+    return discover(workspace, server, entry, timeout_ms)

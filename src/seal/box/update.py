@@ -1,0 +1,147 @@
+"""Changes a route's terms, or accepts a changed server, once a person has seen what would change."""
+
+from dataclasses import dataclass
+
+from seal.box import events, ownership
+from seal.box.approvers import pin_approvers
+from seal.box.protect import discover
+from seal.box.terms import Terms, pin_policy
+from seal.box.workspace import Workspace
+from seal.clients.drift import current_entry
+from seal.clients.entries import Entry, changed_members, fingerprint
+from seal.clients.wrapper_entry import wrapper_entry
+from seal.kernel.durations import format_duration
+from seal.kernel.pins import Definitions, as_tools, definitions
+from seal.kernel.policy.document import check_against_tools, describe
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject, canonical, digest
+from seal.store import route_notes
+from seal.store.leases import live_leases
+from seal.store.locks import project_lock
+from seal.store.routes import Route, load_route
+
+
+@dataclass(frozen=True)
+class Draft:
+    """New terms for a route. A changed entry has not been started yet: that takes the person's word."""
+
+    before: Route
+    after: Route
+    entry: Entry | None
+    entry_changes: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    draft: Draft
+    pins: Definitions | None
+    changes: dict[str, list[str]]
+    """By heading. Lines begin with + or - where something comes or goes."""
+
+
+@dataclass(frozen=True)
+class Updated:
+    server: str
+    revision: int
+    changes: dict[str, list[str]]
+    record: str | None
+    """None if nothing had changed."""
+    outdated_sessions: list[JsonObject]
+
+
+def draft_update(workspace: Workspace, server: str, client: str | None, terms: Terms, *, drop_policy: bool) -> Draft:
+    """What is not given stays as it is, but a policy file is read again."""
+    before = workspace.protected(server, client)
+    kept_file = None if drop_policy or before.policy_file is None else before.policy_file["path"]
+    selection = terms.selection or before.policy["selection"]
+    policy, policy_file = pin_policy(workspace, Terms(selection, terms.policy_file or kept_file))
+    if not selection and policy_file is None:
+        raise Refusal("selection_invalid", "without its policy, this route would guard nothing", "Name the tools.")
+    after = before._replace(
+        policy=policy,
+        policy_file=policy_file,
+        expires_ms=terms.expires_ms or before.expires_ms,
+        exclusive=before.exclusive if terms.exclusive is None else terms.exclusive,
+        approvers=before.approvers if terms.approvers is None else pin_approvers(workspace.data, terms.approvers),
+    )
+    if "path" not in before.source:
+        return Draft(before, after, None, [])
+    entry = current_entry(before, None)
+    changes = changed_members(before.entry, entry.value)
+    if changes:
+        after = after._replace(
+            entry=fingerprint(entry.value, before.id), override=wrapper_entry(before.path, entry.value)
+        )
+    return Draft(before, after, entry, changes)
+
+
+def plan_update(workspace: Workspace, draft: Draft, timeout_ms: int) -> Plan:
+    """Starts the server, if Seal knows how to, to see what its tools are now."""
+    before, after = draft.before, draft.after
+    pinned = route_notes.read_pins(before)
+    if draft.entry:
+        pins: Definitions | None = definitions(discover(workspace, before.server, draft.entry, timeout_ms))
+    else:
+        pins = route_notes.last_listed(before, pinned)
+    if pins is not None:
+        check_against_tools(after.policy, as_tools(pins))
+    changes = {
+        "Selection and policy": _added_and_removed(describe(before.policy), describe(after.policy)),
+        "Terms": _added_and_removed(_terms(before), _terms(after)),
+        "Entry": draft.entry_changes,
+        "Tool definitions": _tool_changes(pinned or {}, pins or {}),
+    }
+    return Plan(draft, pins, {heading: lines for heading, lines in changes.items() if lines})
+
+
+def apply_update(plan: Plan) -> Updated:
+    """Running wrappers keep the terms that they started with."""
+    before = plan.draft.before
+    if not plan.changes:
+        return Updated(before.server, before.revision, {}, None, [])
+    source = {name: value for name, value in before.source.items() if name != "original"}
+    after = plan.draft.after._replace(revision=before.revision + 1, source=source)
+    with project_lock(before.data, before.project) as lock:
+        if load_route(before.path) != before:
+            raise Refusal("update_outdated", "the route changed while you were reading", "Run the same command again.")
+        if before.source.get("original"):
+            ownership.require_no_session(before).release()  # The original's wrapper cannot read the new record.
+        record = events.record_route("update", after, changed=list(plan.changes))
+        if plan.pins is not None:
+            route_notes.write_pins(after, plan.pins)
+        if after.override == before.override:
+            after.save()
+        else:
+            ownership.install(after, lock)
+        route_notes.clear_notes(after)
+    return Updated(after.server, after.revision, plan.changes, record.id, live_leases(after.data, after.lineage))
+
+
+def _terms(route: Route) -> list[str]:
+    return [
+        f"answers expire after {format_duration(route.expires_ms)}",
+        *(["one session at a time"] if route.exclusive else []),
+        *([f"policy file {route.policy_file['path']}"] if route.policy_file else []),
+        *(f"approver {each['name']} (key {digest(each)[:16]})" for each in route.approvers),
+    ]
+
+
+def _added_and_removed(before: list[str], after: list[str]) -> list[str]:
+    return [f"- {line}" for line in before if line not in after] + [f"+ {line}" for line in after if line not in before]
+
+
+def _tool_changes(before: Definitions, after: Definitions) -> list[str]:
+    lines = []
+    for name in sorted(before.keys() | after.keys()):
+        if name not in after:
+            lines.append(f"- {name}")
+        elif before.get(name) != after[name]:
+            lines.append(f"~ {name}" if name in before else f"+ {name}")
+            lines += [
+                f"    {line}" for line in _added_and_removed(_members(before.get(name, {})), _members(after[name]))
+            ]
+    return lines
+
+
+def _members(definition: JsonObject) -> list[str]:
+    return [f"{name}: {canonical(value).decode()}" for name, value in definition.items()]

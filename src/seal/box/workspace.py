@@ -1,0 +1,73 @@
+"""Where a command was run, and the routes on record there."""
+
+import os
+from typing import NamedTuple
+
+from seal.clients.claude_code.project import project_key
+from seal.kernel.refusal import Refusal
+from seal.kernel.text import did_you_mean
+from seal.store.layout import CLAUDE_CODE, DataFolder
+from seal.store.routes import Route, load_route, name_in_path, state_files
+
+
+class Stored(NamedTuple):
+    """A record that is there, whether or not it can be used."""
+
+    path: str
+    route: Route | None
+    problem: Refusal | None
+
+    @property
+    def server(self) -> str | None:
+        return self.route.server if self.route else name_in_path(self.path)
+
+    @property
+    def client(self) -> str:
+        *_, kind, client, _, _ = self.path.split("/")
+        return client if kind == "clients" else CLAUDE_CODE
+
+
+class Workspace(NamedTuple):
+    data: DataFolder
+    cwd: str
+    project: str
+
+    @classmethod
+    def here(cls) -> "Workspace":
+        cwd = os.getcwd()
+        return cls(DataFolder.default(), cwd, project_key(cwd))
+
+    def records(self) -> list[Stored]:
+        return survey(self.data.project(self.project))
+
+    def find(self, server: str, client: str | None = None) -> Stored | None:
+        """The record of that name. One that is still protected is preferred to one that no longer is."""
+        named = [each for each in self.records() if each.server == server and client in (None, each.client)]
+        current = [each for each in named if each.route is None or each.route.phase != "removed"]
+        if len(current) > 1:
+            clients = ", ".join(each.client for each in current)
+            raise Refusal("client_required", f'"{server}" has routes for {clients}', "Choose one with --client.")
+        return next(iter(current or named), None)
+
+    def protected(self, server: str, client: str | None = None) -> Route:
+        stored = self.find(server, client)
+        if stored and stored.problem:
+            raise stored.problem
+        if stored and stored.route and stored.route.phase != "removed":
+            return stored.route
+        raise self.not_protected(server)
+
+    def not_protected(self, server: str) -> Refusal:
+        others = [each.route.server for each in self.records() if each.route and each.route.phase != "removed"]
+        cause = f'Seal does not protect "{server}" in {self.project}{did_you_mean(server, others)}'
+        return Refusal("no_seal_owned_override", cause, "Run `seal status` to see this project's routes.")
+
+
+def survey(project_folder: str) -> list[Stored]:
+    found = []
+    for path in state_files(project_folder):
+        try:
+            found.append(Stored(path, load_route(path), None))
+        except Refusal as problem:
+            found.append(Stored(path, None, problem))
+    return found

@@ -1,0 +1,125 @@
+"""Finds the command, and loads nothing but that one.
+
+A command is a module of this package with `configure(parser)` and `run(arguments) -> exit code`.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from seal import __version__
+from seal.cli import output
+from seal.kernel.refusal import Refusal
+from seal.kernel.text import did_you_mean
+
+COMMANDS = {
+    "Protect": {
+        "demo": "see one call held, approved, and refused on replay",
+        "tools": "list a server's tools, with the risk of each",
+        "protect": "put a server's tools behind the gate",
+        "update": "review and accept a change to a route",
+        "unprotect": "take the gate down",
+        "wrap": "be the gate, in any client's config",
+        "login": "sign in to a remote server",
+        "logout": "forget a remote server's tokens",
+    },
+    "Approve": {
+        "approver": "add, list or remove the people who sign approvals",
+        "pending": "list the calls that are waiting for an approver",
+        "approve": "read a waiting call and sign for it",
+        "decline": "refuse a waiting call",
+        "revoke": "end permissions that were remembered in a dialog",
+        "cockpit": "do all this in the browser or in a terminal app",
+    },
+    "Contain": {
+        "actor": "declare an agent, and open its sessions in a sandbox",
+        "posture": "cap what any actor may be granted",
+    },
+    "Look": {
+        "status": "show what is protected here, and what is not",
+        "coverage": "list every MCP server that clients would load here",
+        "log": "list decisions",
+        "show": "show one call whole",
+        "sessions": "list sessions, and how each one ended",
+        "explain": "say what would happen to a call, and why",
+        "simulate": "replay recorded calls under another policy",
+    },
+    "Prove": {
+        "verify": "check receipts, exported sessions or the whole ledger",
+        "export": "write a receipt or a session to a file",
+        "key": "print this machine's public key",
+        "prune": "remove stored argument values for good",
+    },
+    "Repair": {
+        "doctor": "check what approvals rest on",
+        "recover": "set an unusable record or ledger aside",
+    },
+}
+_UNLISTED = {"__demo-server": "the demo's MCP server", "__actor-gate": "the gate behind an actor's socket"}
+_SUMMARIES = {name: summary for group in (*COMMANDS.values(), _UNLISTED) for name, summary in group.items()}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        output.complain(f"{self.prog}: {message}", f"Run `{self.prog} --help` for usage.")
+        raise SystemExit(2)
+
+
+def run(argv: list[str]) -> int:
+    name, *rest = (argv[1:] if argv[:1] == ["box"] else argv) or [""]  # `seal box VERB` is `seal VERB`.
+    if name in ("--version", "-V"):
+        output.say(f"seal {__version__}")
+        return 0
+    if name in ("--help", "-h", "help", ""):
+        output.say(*_overview())
+        return 0 if name else 2
+    if name not in _SUMMARIES:
+        known = [command for group in COMMANDS.values() for command in group]
+        output.complain(
+            f'seal: there is no command "{name}"{did_you_mean(name, known)}', "Run `seal --help` for the list."
+        )
+        return 2
+    return _run_command(name, rest)
+
+
+def _run_command(name: str, argv: list[str]) -> int:
+    command = import_module(f"seal.cli.{name.strip('_').replace('-', '_')}")
+    parser = Parser(prog=f"seal {name}", description=command.__doc__, allow_abbrev=False)
+    command.configure(parser)
+    arguments = parse(parser, argv)
+    try:
+        code = int(command.run(arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would fail again when it flushes at exit.
+        return 1
+    except (Refusal, OSError) as error:
+        fix = "Free some space or restore access to that path, then run the same command again."
+        refusal = error if isinstance(error, Refusal) else Refusal("storage_unavailable", str(error), fix)
+        output.refuse(refusal, as_json=getattr(arguments, "json", False))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return code
+
+
+def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
+    """A parser with the default `command=[]` gets everything after `--` there, untouched."""
+    command = parser.get_default("command")
+    if command is not None and "--" in argv:
+        argv, command = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
+    # Intermixed parsing lets options stand between tool names, but cannot handle subcommands or a bare `--`.
+    is_plain = parser.get_default("has_verbs") or "--" in argv
+    arguments = parser.parse_args(argv) if is_plain else parser.parse_intermixed_args(argv)
+    arguments.command, arguments.usage_error = command, parser.error
+    return arguments
+
+
+def _overview() -> list[str]:
+    lines = ["Seal holds an agent's dangerous MCP call until a person approves it, and leaves signed evidence.", ""]
+    lines += ["usage: seal COMMAND [--help] ..."]
+    for heading, group in COMMANDS.items():
+        lines += ["", f"{heading}:", *(f"  {name:11}{summary}" for name, summary in group.items())]
+    return lines

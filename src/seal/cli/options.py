@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from typing import TypeVar
+
+from seal.box.terms import Terms
+from seal.kernel.durations import parse_duration
+
+T = TypeVar("T")
+
+
+def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """Lets argparse show a ValueError's own words."""
+
+    def parse_option(text: str) -> T:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return parse_option
+
+
+def positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text[:12]) < 10**9):
+        raise ArgumentTypeError(f'"{text}" is not a whole number from 1 to 999999999')
+    return int(text)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as versioned JSON")
+
+
+def add_client(parser: ArgumentParser) -> None:
+    parser.add_argument("--client", metavar="NAME", help="whose route, if several clients have one of this name")
+
+
+def add_timeout(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout-ms",
+        type=positive,
+        default=30_000,
+        metavar="N",
+        help="time allowed for listing the tools (%(default)s)",
+    )
+
+
+def add_terms(parser: ArgumentParser) -> None:
+    parser.add_argument("tools", nargs="*", metavar="TOOL", help='a name, a glob, TOOL?ARG=VALUE or TOOL?ARG~"pre*suf"')
+    parser.add_argument("--policy", metavar="FILE", help="rules in TOML, pinned as they are now")
+    parser.add_argument(
+        "--expires", type=checked(parse_duration), metavar="DURATION", help="time allowed for an answer (10m)"
+    )
+    parser.add_argument("--exclusive", action="store_true", default=None, help="allow one session at a time")
+    parser.add_argument(
+        "--approver", action="append", metavar="NAME", help="require this approver's signature; repeatable"
+    )
+
+
+def terms_of(arguments: Namespace) -> Terms:
+    return Terms(arguments.tools, arguments.policy, arguments.expires, arguments.exclusive, arguments.approver)

@@ -1,0 +1,78 @@
+"""The one way out to a terminal. Every line is escaped here, so no text can act as anything but text."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TextIO, TypeVar
+
+from seal.kernel.refusal import Refusal
+from seal.kernel.text import visible
+
+Result = TypeVar("Result")
+
+_COLOURS = {"green": "32", "yellow": "33", "red": "31", "bold": "1", "dim": "2"}
+
+
+class Line(str):
+    """A line with one part to be coloured on a terminal."""
+
+    part: str
+    colour: str
+
+    def __new__(cls, text: str, colour: str, part: str | None = None) -> "Line":
+        line = super().__new__(cls, text)
+        line.part, line.colour = text if part is None else part, colour
+        return line
+
+
+def say(*lines: str, to: TextIO | None = None) -> None:
+    stream = to or sys.stdout
+    is_coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    text = "".join(f"{_paint(line) if is_coloured else visible(line)}\n" for line in lines)
+    stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+
+
+def _paint(line: str) -> str:
+    if not isinstance(line, Line):
+        return visible(line)
+    part = visible(line.part)
+    return visible(line).replace(part, f"\x1b[{_COLOURS[line.colour]}m{part}\x1b[0m", 1)
+
+
+def complain(*lines: str) -> None:
+    sys.stdout.flush()
+    say(*lines, to=sys.stderr)
+
+
+def section(heading: str, items: Iterable[str]) -> list[str]:
+    indented = [f"  {item}" for item in items]
+    return [Line(f"{heading}:", "bold"), *indented] if indented else []
+
+
+def refuse(refusal: Refusal, *, as_json: bool = False) -> None:
+    if as_json:
+        say_json("refusal", refusal)
+    complain(Line(str(refusal), "red", "REFUSE"), *section("Next", refusal.next_steps))
+
+
+def report(name: str, result: Result, render: Callable[[Result], Iterable[str]], *, as_json: bool) -> None:
+    if as_json:
+        say_json(name, result)
+    else:
+        say(*render(result))
+
+
+def say_json(name: str, result: object, *, one_line: bool = False) -> None:
+    """`schema` names the result's shape and its version."""
+    from seal.box.results import as_json
+    from seal.kernel.strict_json import compact, readable
+
+    document: dict[str, Any] = {"schema": f"seal.{name}/v1", **as_json(result)}
+    text = (compact if one_line else readable)(document).decode()
+    sys.stdout.write(re.sub(r"[^\0-~]", _json_escape, text) + "\n")
+
+
+def _json_escape(found: re.Match[str]) -> str:
+    units = found[0].encode("utf-16-be").hex()
+    return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))

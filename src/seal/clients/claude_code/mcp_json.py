@@ -1,0 +1,106 @@
+"""Finds and expands a `.mcp.json` entry as Claude Code does."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from seal.clients.config_files import parse_config
+from seal.clients.entries import Command, Entry, Launch
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.text import did_you_mean
+from seal.store.files import ancestors, read_bytes
+
+# Claude Code sets this for the wrapper, but only after it would have expanded the entry.
+_UNSET_AT_EXPANSION = "CLAUDE_PROJECT_DIR"
+_VARIABLE = r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}"
+
+
+def candidate_files(cwd: str) -> list[str]:
+    """Nearest first, and on past the repository's root."""
+    return [os.path.join(folder, ".mcp.json") for folder in ancestors(cwd)]
+
+
+def read_servers(path: str) -> JsonObject:
+    try:
+        config = parse_config(read_bytes(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError) as error:
+        fix = "Make it plain JSON in UTF-8; Claude Code allows neither comments nor trailing commas there."
+        raise Refusal("project_server_invalid", f"{path} cannot be read: {error}", fix) from None
+    if config and not isinstance(config.get("mcpServers"), dict):
+        raise Refusal(
+            "project_server_invalid", f'{path} has no "mcpServers" object', 'Put the servers in "mcpServers".'
+        )
+    return dict(config.get("mcpServers", {}))
+
+
+def find_entry(files: Iterable[str], server: str, watch: Callable[[str], None] = lambda _: None) -> Entry:
+    """The first valid entry of that name. Invalid ones are passed over, and named if none is left."""
+    problems: list[Refusal] = []
+    names: list[str] = []
+    for path in files:
+        watch(path)
+        try:
+            servers = read_servers(path)
+            if server in servers:
+                return checked_entry(servers[server], server, path)
+            names += servers
+        except Refusal as problem:
+            problems.append(problem)
+    if problems:
+        raise problems[0]
+    cause = f'no .mcp.json in this folder or above it declares a server "{server}"{did_you_mean(server, names)}'
+    known = (
+        f"Declared here: {', '.join(names)}." if names else "Run this in the project, or add the server to .mcp.json."
+    )
+    raise Refusal("project_server_absent", cause, known)
+
+
+def checked_entry(value: object, server: str, path: str) -> Entry:
+    if not isinstance(value, dict) or _flaw(value):
+        flaw = _flaw(value) if isinstance(value, dict) else "it is not an object"
+        raise Refusal(
+            "project_server_invalid", f'server "{server}" in {path} is invalid: {flaw}', "Correct that entry."
+        )
+    return Entry(value, path)
+
+
+def _flaw(value: JsonObject) -> str | None:
+    args, env = value.get("args", []), value.get("env", {})
+    if any("\ud800" <= character <= "\udfff" for character in json.dumps(value, ensure_ascii=False)):
+        return "it holds half of a surrogate pair"
+    if type(value.get("timeout", 0)) not in (int, float):
+        return '"timeout" is not a number'
+    if value.get("type", "stdio") != "stdio":
+        return None if isinstance(value.get("url"), str) else '"url" is not a string'
+    if not isinstance(value.get("command"), str) or not value["command"]:
+        return 'it has a "url" but no "type"' if "url" in value else '"command" is not a string'
+    if not isinstance(args, list) or not all(isinstance(arg, str) for arg in args):
+        return '"args" is not a list of strings'
+    if not isinstance(env, dict) or not all(isinstance(each, str) for each in env.values()):
+        return '"env" is not an object of strings'
+    return None
+
+
+def expand(text: str, environment: Mapping[str, str]) -> str:
+    """One pass. An unset variable with no default stays as written, and an empty one counts as set."""
+
+    def replace(found: re.Match[str]) -> str:
+        otherwise = found[0] if found[2] is None else found[2]
+        return otherwise if found[1] == _UNSET_AT_EXPANSION else environment.get(found[1], otherwise)
+
+    return re.sub(_VARIABLE, replace, text) if "${" in text else text
+
+
+def launch_for(entry: Entry, environment: Mapping[str, str]) -> Launch:
+    value = entry.value
+    if value.get("type", "stdio") != "stdio":
+        cause = f'this entry has type "{value["type"]}", and Seal stands in front of stdio servers only'
+        raise Refusal("project_server_non_stdio", cause, "Choose a server that the project starts as a process.")
+    own = {name: expand(text, environment) for name, text in value.get("env", {}).items()}
+    return Command(
+        [expand(word, environment) for word in (value["command"], *value.get("args", []))], {**environment, **own}
+    )

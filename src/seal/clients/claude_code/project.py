@@ -1,0 +1,48 @@
+"""Which project Claude Code takes a folder to be, and where it keeps its own files."""
+
+import os
+
+from seal.store.files import ancestors, read_bytes
+
+
+def checkout_root(folder: str) -> str | None:
+    return next((parent for parent in ancestors(folder) if os.path.exists(f"{parent}/.git")), None)
+
+
+def project_key(folder: str) -> str:
+    """The repository's root (the main checkout's, in a linked worktree), or else the folder itself."""
+    folder = os.path.realpath(folder)
+    root = checkout_root(folder)
+    return (_main_checkout(root) or root) if root else folder
+
+
+def _main_checkout(root: str) -> str | None:
+    try:
+        git_dir = os.path.join(root, _read_line(f"{root}/.git").removeprefix("gitdir:").strip())
+        common = os.path.realpath(os.path.join(git_dir, _read_line(f"{git_dir}/commondir")))
+    except (OSError, ValueError):
+        return None  # An ordinary repository or a submodule.
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def _read_line(path: str) -> str:
+    return os.fsdecode(read_bytes(path)).strip()
+
+
+def config_folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def config_file() -> str:
+    """The file that holds the local and user scopes."""
+    older = f"{config_folder()}/.config.json"
+    if os.path.exists(older):
+        return older
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
+
+
+def settings_files(cwd: str) -> list[str]:
+    """User, project and local settings, weakest first."""
+    folders = dict.fromkeys([project_key(cwd), checkout_root(cwd) or cwd, cwd])
+    in_project = [f"{folder}/.claude/{name}" for name in ("settings.json", "settings.local.json") for folder in folders]
+    return [f"{config_folder()}/settings.json", *in_project]

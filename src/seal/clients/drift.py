@@ -1,0 +1,43 @@
+"""Is a route's entry still the one that was protected?"""
+
+from collections.abc import Callable
+
+from seal.clients.claude_code import mcp_json
+from seal.clients.entries import Entry, changed_members
+from seal.kernel.refusal import Refusal
+from seal.store.routes import Route
+
+
+def current_entry(route: Route, cwd: str | None, watch: Callable[[str], None] = lambda _: None) -> Entry:
+    """The entry that a client started in `cwd` would have used, or with no `cwd` the one in the protected file."""
+    nearer = mcp_json.candidate_files(cwd) if cwd else []
+    return mcp_json.find_entry([*nearer, route.source["path"]], route.server, watch)
+
+
+def matching_entry(route: Route, cwd: str | None, watch: Callable[[str], None] = lambda _: None) -> Entry | Refusal:
+    try:
+        entry = current_entry(route, cwd, watch)
+    except Refusal as problem:
+        return _drifted(route, f"its entry is gone or invalid: {problem.cause}")
+    if not (changes := changed_members(route.entry, entry.value)):
+        return entry
+    if entry.path == route.source["path"]:
+        return _drifted(route, f"{', '.join(changes)} in {entry.path}")
+    cause = f'this folder takes "{route.server}" from {entry.path}, which differs from the protected entry'
+    fix = f"Make it the same as in {route.source['path']}, or give it another name; then reconnect."
+    return Refusal("project_server_drifted", f"{cause} ({', '.join(changes)}); only this session is refused", fix)
+
+
+def route_drift(route: Route) -> Refusal | None:
+    """Drift of the protected file itself, as opposed to a folder that has an entry of its own."""
+    found = matching_entry(route, None) if "path" in route.source else None
+    return found if isinstance(found, Refusal) else None
+
+
+def _drifted(route: Route, change: str) -> Refusal:
+    return Refusal(
+        "project_server_drifted",
+        f'server "{route.server}" changed since protect ({change}); forwarding refused',
+        f"If the change is yours, review and accept it with `seal update {route.server}`. If not, put the entry back.",
+        "Then reconnect the server; in Claude Code, run `/mcp reconnect`.",
+    )

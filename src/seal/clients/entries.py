@@ -1,0 +1,56 @@
+"""A server's entry in a client's config: how to start it, and how to tell that it has changed."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from seal.kernel.strict_json import JsonObject, digest
+
+
+class Entry(NamedTuple):
+    value: JsonObject
+    path: str
+    """The file that it was read from."""
+
+
+class Command(NamedTuple):
+    argv: list[str]
+    env: Mapping[str, str]
+
+
+class Remote(NamedTuple):
+    url: str
+    headers: Mapping[str, str]
+    headers_helper: str | None
+    """A shell command that prints more headers as a JSON object."""
+    env: Mapping[str, str]
+    """What the helper runs in."""
+
+
+Launch = Command | Remote
+"""How to reach a server. It holds secrets, so it lives in memory only."""
+
+
+def fingerprint(value: JsonObject, salt: str) -> JsonObject:
+    """Enough to name the members that change later, without keeping any value."""
+    members = {}
+    for name, member in value.items():
+        parts = {f"{name}.{key}": each for key, each in member.items()} if isinstance(member, dict) else {}
+        members.update({key: digest([salt, key, each]) for key, each in (parts or {name: member}).items()})
+    return {"digest": digest(value), "salt": salt, "members": members}
+
+
+def changed_members(pinned: JsonObject, value: JsonObject) -> list[str]:
+    """Empty if, and only if, the entry is the one that was fingerprinted."""
+    if digest(value) == pinned["digest"]:
+        return []
+    return differences(pinned.get("members", {}), fingerprint(value, pinned.get("salt", ""))["members"]) or [
+        "its value"
+    ]
+
+
+def differences(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name} {'added' if name not in before else 'removed' if name not in after else 'changed'}"
+        for name in sorted(before.keys() | after.keys())
+        if before.get(name) != after.get(name)
+    ]

@@ -1,0 +1,109 @@
+"""A server that runs as a child process. `os.posix_spawn` starts it 10 ms sooner than `subprocess` would."""
+
+import fcntl
+import os
+import signal
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from seal.clients.entries import Command
+from seal.kernel.refusal import Refusal
+
+if TYPE_CHECKING:
+    import psutil
+
+_TERM_TO_KILL_S = 0.1
+_PIPE_BYTES = 1 << 20
+
+
+class ChildServer:
+    def __init__(self, command: Command, stderr: int | None) -> None:
+        its_stdin, self.writer = os.pipe()
+        self.reader, its_stdout = os.pipe()
+        streams = {0: its_stdin, 1: its_stdout} | ({} if stderr is None else {2: stderr})
+        try:
+            self.pid = os.posix_spawn(
+                _find_program(command),
+                command.argv,
+                command.env,
+                file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in streams.items()],
+                setsid=True,
+                setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],  # Python ignores these, and a child would inherit that.
+            )
+        except (OSError, ValueError) as error:
+            os.close(self.reader)
+            os.close(self.writer)
+            # The command may have come from a variable, so it is not repeated here: this text gets stored.
+            cause = f"the server's command cannot be started: {getattr(error, 'strerror', None) or error}"
+            fix = "Check that the entry's command exists and runs from the folder that the client starts in."
+            raise Refusal("protected_server_start_failed", cause, fix) from None
+        finally:
+            os.close(its_stdin)
+            os.close(its_stdout)
+        self._status: str | None = None
+        self._descendants: list[psutil.Process] | None = None
+        _widen(self.reader)
+        _widen(self.writer)
+
+    def exit_status(self) -> str | None:
+        if self._status is None:
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            if pid:
+                code = os.waitstatus_to_exitcode(status)
+                self._status = f"exited with code {code}" if code >= 0 else f"was ended by signal {-code}"
+        return self._status
+
+    def close_input(self) -> None:
+        if self._descendants is None:
+            # Once the server exits, those that left its process group can no longer be traced to it.
+            self._descendants = [] if self._status else _descendants_of(self.pid)
+            os.close(self.writer)
+
+    def stop(self) -> None:
+        self.close_input()
+        if self._signal(signal.SIGTERM):
+            deadline = time.monotonic() + _TERM_TO_KILL_S
+            while time.monotonic() < deadline and self._signal(0):
+                time.sleep(0.005)
+            self._signal(signal.SIGKILL)
+
+    def _signal(self, number: int) -> bool:
+        """Says whether anything was there to receive it."""
+        self.exit_status()
+        targets = [-self.pid, *(each.pid for each in self._descendants or () if each.is_running())]
+        return sum(_send(target, number) for target in targets) > 0
+
+
+def _send(target: int, number: int) -> bool:
+    try:
+        os.kill(target, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def _descendants_of(pid: int) -> "list[psutil.Process]":
+    import psutil
+
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []
+
+
+def _find_program(command: Command) -> str:
+    """Searches the server's own PATH, which `posix_spawnp` would not."""
+    program = command.argv[0]
+    if "/" in program:
+        return program
+    for folder in command.env.get("PATH", os.defpath).split(":"):
+        if os.path.isfile(path := os.path.join(folder, program)) and os.access(path, os.X_OK):
+            return path
+    raise FileNotFoundError(2, "it is not on PATH")
+
+
+def _widen(pipe: int) -> None:
+    """A large result then crosses in one write. Linux only, and within the user's quota."""
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

@@ -1,0 +1,73 @@
+"""The wrapper's entry. It checks the entry and starts the server first, and only then imports anything slow."""
+
+import gc
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from seal.gate.activation import Activation
+from seal.gate.signals import Signals
+from seal.gate.upstream import Upstream, start_upstream
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.store import route_notes
+
+if TYPE_CHECKING:
+    from seal.gate.desk import Desk
+    from seal.gate.wrapper import OpenDesk
+    from seal.store.routes import Route
+    from seal.store.sessions import Session
+
+
+def route_desk(route: "Route", session: "Session") -> "Desk | None":
+    """Where this route's calls are answered, if not in the client."""
+    if route.approvers:
+        raise Refusal("incompatible_state", "this route needs signed approvals", "Upgrade Seal.")
+    return None
+
+
+def serve(
+    activate: Callable[[], Activation], actor: JsonObject | None = None, open_desk: "OpenDesk" = route_desk
+) -> int:
+    """Serves one client on stdin and stdout. Returns the exit code."""
+    gc.disable()  # Nothing that is imported is garbage.
+    signals = Signals()
+    try:
+        return _serve(activate(), signals, actor, open_desk)
+    except Refusal as refusal:
+        return _turn_away(refusal, signals)
+    except OSError as error:
+        fix = "Free some space or restore access to that path, then reconnect the server."
+        return _turn_away(Refusal("ledger_unavailable", f"the wrapper cannot use its files: {error}", fix), signals)
+    finally:
+        for descriptor in 0, 1:  # They may be a terminal that a shell goes on to use.
+            os.set_blocking(descriptor, True)
+
+
+def _serve(activation: Activation, signals: Signals, actor: JsonObject | None, open_desk: "OpenDesk") -> int:
+    with activation.presence:
+        upstream = _start(activation)
+        try:
+            from seal.gate.wrapper import Wrapper
+
+            wrapper = Wrapper(activation, upstream, signals, actor, open_desk)
+            gc.freeze()
+            gc.enable()
+            return wrapper.run()
+        finally:
+            upstream.stop()
+
+
+def _start(activation: Activation) -> Upstream:
+    try:
+        return start_upstream(activation.launch, activation.route.data, activation.route.server)
+    except Refusal as refusal:
+        route_notes.note(activation.route, route_notes.FAULT, refusal.as_json())
+        raise
+
+
+def _turn_away(refusal: Refusal, signals: Signals) -> int:
+    from seal.gate.turn_away import turn_away
+
+    turn_away(refusal, signals)
+    return 1

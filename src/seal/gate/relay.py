@@ -1,0 +1,129 @@
+"""The loop that moves bytes. One thread, so every decision sees a settled state."""
+
+import select
+from collections.abc import Callable
+
+from seal.gate.desk import Desk
+from seal.gate.evidence import Evidence
+from seal.gate.guard import Guard
+from seal.gate.signals import Signals
+from seal.gate.streams import Inbox, Outbox
+from seal.gate.traffic import Traffic
+from seal.gate.upstream import Upstream
+from seal.kernel import limits
+from seal.store.clock import steady_ms
+
+SERVER_EXIT, CLIENT_EOF = "server_exit", "eof"
+
+_HIGH_WATER = 1 << 20
+# A client that is slow over one large result is still heard. One that never reads Seal's own replies is not.
+_UNREAD_REPLIES = limits.MESSAGE_BYTES + 2 * _HIGH_WATER
+# poll() does not count time asleep, so a long wait would let an approval outlive its time on screen.
+_LONGEST_WAIT_MS = 1000
+
+
+class Ends:
+    """The four streams. The client is on this process's stdin and stdout."""
+
+    def __init__(self, upstream: Upstream) -> None:
+        self.from_client, self.to_client = Inbox(0), Outbox(1)
+        self.from_server, self.to_server = Inbox(upstream.reader), Outbox(upstream.writer)
+
+
+class Relay:
+    def __init__(
+        self, ends: Ends, upstream: Upstream, signals: Signals, traffic: Traffic, guard: Guard, evidence: Evidence,
+        desk: Desk | None,
+    ) -> None:  # fmt: skip
+        self._ends, self._upstream, self._signals = ends, upstream, signals
+        self._traffic, self._guard, self._evidence = traffic, guard, evidence
+        self._poll = select.poll()
+        self._interests: dict[int, int] = {}
+        self._readers: dict[int, Callable[[], None]] = {
+            ends.from_client.descriptor: self._read_client,
+            ends.from_server.descriptor: self._read_server,
+            signals.descriptor: self._read_signals,
+        } | ({desk.fileno(): guard.on_desk} if desk else {})
+        self._is_busy = True
+        self.ending: str | None = None
+        self.signalled = False
+
+    def run(self) -> str:
+        """Until the client leaves, a signal comes or the server ends. Says which."""
+        while self.ending is None:
+            self._turn(self._wait_ms())
+        return self.ending
+
+    def drain(self, is_done: Callable[[], bool], patient_ms: int, hurried_ms: int) -> None:
+        """Goes on relaying the server's output for a while, and for less once a signal has come."""
+        start = steady_ms()
+        while not is_done() and (left := start + (hurried_ms if self.signalled else patient_ms) - steady_ms()) > 0:
+            self._is_busy = True
+            self._turn(min(left, 10))
+
+    def _turn(self, wait_ms: int | None) -> None:
+        ends = self._ends
+        if self._is_busy or ends.to_client.waiting or ends.to_server.waiting:
+            self._choose_interests()
+        for descriptor, _ in self._poll.poll(wait_ms):
+            if reader := self._readers.get(descriptor):
+                reader()
+            else:
+                (ends.to_client if descriptor == ends.to_client.descriptor else ends.to_server).flush()
+        if ends.to_client.closed:
+            self._end(CLIENT_EOF)
+
+    def _wait_ms(self) -> int | None:
+        """Does what is due, and says how long it is until the next thing will be."""
+        evidence, approvals = self._evidence, self._guard.approvals
+        if evidence.flush_at_ms is None and not approvals.open:
+            return None
+        now = steady_ms()
+        if approvals.open and now >= (approvals.next_expiry_ms() or 0):
+            self._guard.expire(now)
+        if evidence.flush_at_ms is not None and now >= evidence.flush_at_ms:
+            evidence.flush()
+        latest = now + _LONGEST_WAIT_MS
+        return max(min(evidence.flush_at_ms or latest, approvals.next_expiry_ms() or latest, latest) - now, 0)
+
+    def _choose_interests(self) -> None:
+        """Back-pressure: a side is not read while what it sent is piling up for a slow reader."""
+        ends = self._ends
+        wanted = dict.fromkeys(self._readers, select.POLLIN)
+        wanted |= {outbox.descriptor: select.POLLOUT for outbox in (ends.to_client, ends.to_server) if outbox.waiting}
+        if ends.from_server.ended or ends.to_client.waiting > _HIGH_WATER:
+            del wanted[ends.from_server.descriptor]
+        if self.ending:
+            del wanted[ends.from_client.descriptor]
+        elif ends.to_server.waiting > _HIGH_WATER or ends.to_client.waiting > _UNREAD_REPLIES:
+            wanted[ends.from_client.descriptor] = 0  # A hang-up is still reported.
+        for descriptor in self._interests.keys() - wanted.keys():
+            self._poll.unregister(descriptor)
+        for descriptor, events in wanted.items():
+            self._poll.register(descriptor, events)
+        self._interests = wanted
+        self._is_busy = bool(ends.to_client.waiting or ends.to_server.waiting)
+
+    def _read_client(self) -> None:
+        inbox = self._ends.from_client
+        for line in inbox.read():
+            self._traffic.from_client(line)
+        if inbox.ended:
+            self._end(CLIENT_EOF)
+
+    def _read_server(self) -> None:
+        inbox = self._ends.from_server
+        for line in inbox.read():
+            self._traffic.from_server(line)
+        if inbox.ended:
+            self._end(SERVER_EXIT)
+
+    def _read_signals(self) -> None:
+        if name := self._signals.told_to_stop():
+            self.signalled = True
+            self._end(name)
+        elif self._upstream.exit_status():
+            self._end(SERVER_EXIT)
+
+    def _end(self, why: str) -> None:
+        self.ending, self._is_busy = self.ending or why, True

@@ -1,0 +1,171 @@
+"""Sorts every line in both directions. Tool calls go to the guard; the rest passes byte for byte."""
+
+from seal.gate.conditions import Conditions
+from seal.gate.evidence import Evidence
+from seal.gate.guard import Guard
+from seal.gate.link import Flight, Link
+from seal.gate.streams import warn
+from seal.kernel import limits, wire
+from seal.kernel.frames import is_id, read_client_line, salvage_id, too_large
+from seal.kernel.lines import Overlong, edges
+from seal.kernel.pins import Pins
+from seal.kernel.refusal import Refusal
+from seal.kernel.server_frames import label_dialogs, read_server_line
+from seal.kernel.strict_json import JsonObject
+from seal.store import route_notes
+from seal.store.routes import Route
+
+_ID_IN_USE = Refusal("request_id_in_use", "a request with this id is still open", "Give each request its own id.")
+_ID_RESERVED = Refusal("request_id_in_use", "ids that begin so belong to Seal", "Use another id.")
+_TOO_MANY = Refusal("too_many_requests", f"{limits.OPEN_REQUESTS} requests are open", "Wait for some of their answers.")
+_CHECK_FIRST = "It may have taken effect: check before sending it again."
+
+
+class Traffic:
+    def __init__(
+        self, route: Route, pins: Pins, link: Link, guard: Guard, evidence: Evidence, conditions: Conditions
+    ) -> None:
+        self._route, self._pins, self._link, self._guard = route, pins, link, guard
+        self._evidence, self._conditions = evidence, conditions
+        self.server_has_answered = False
+
+    def from_client(self, line: bytes | Overlong) -> None:
+        try:
+            message = read_client_line(line)
+        except Refusal as refusal:
+            self._reject(line, refusal)
+            return
+        assert isinstance(line, bytes)
+        if "method" not in message:
+            self._client_response(message, line)
+        elif "id" in message:
+            self._client_request(message, line)
+        elif message["method"] == "notifications/cancelled":
+            self._cancellation(wire.member(message, "params").get("requestId"), line)
+        elif self._conditions.drift() is None:
+            self._link.to_server(line)
+
+    def from_server(self, line: bytes | Overlong) -> None:
+        if isinstance(line, Overlong):
+            self._lose_response(line, too_large().cause)
+            return
+        try:
+            messages = read_server_line(line)
+        except ValueError as error:
+            self._lose_response(line, f"it is not JSON ({error})")
+            return
+        for message, as_bytes in messages:
+            if "method" in message:
+                self._server_request(message, as_bytes)
+            else:
+                self._server_response(message, as_bytes)
+
+    def fail_open_requests(self, refusal: Refusal) -> None:
+        for flight in list(self._link.in_flight.values()):
+            self._fail(flight, refusal)
+
+    def _client_request(self, message: JsonObject, line: bytes) -> None:
+        link, key, method = self._link, str(message["id"]), message["method"]
+        if key in link.in_flight or key in link.held:
+            self._evidence.rejected_line(_ID_IN_USE.token)
+            link.to_client(wire.error(None, _ID_IN_USE))  # Under its id, this would pass for the first one's answer.
+        elif len(link.in_flight) >= limits.OPEN_REQUESTS:
+            link.to_client(wire.error(message["id"], _TOO_MANY))
+        elif method == "tools/call":
+            self._guard.on_call(message, line)
+        elif drift := self._conditions.drift():
+            link.to_client(wire.error(message["id"], drift))
+        else:
+            link.to_server(line)
+            params = wire.member(message, "params")
+            link.in_flight[key] = Flight(message["id"], method, 0, first_page=params.get("cursor") is None)
+            if method == "initialize":
+                link.hello = params
+
+    def _client_response(self, message: JsonObject, line: bytes) -> None:
+        if wire.is_handle(message.get("id")):
+            self._guard.on_answer(message["id"], message.get("result"))
+        elif drift := self._conditions.drift():
+            self._link.to_server(wire.error(message.get("id"), drift))
+        else:
+            self._link.to_server(line)
+
+    def _cancellation(self, request_id: object, line: bytes) -> None:
+        if approval := self._link.held.get(str(request_id)):
+            self._guard.on_cancel(approval)  # The server never saw this id.
+            return
+        self._link.to_server(line)
+        if (flight := self._link.in_flight.pop(str(request_id), None)) and flight.tool is not None:
+            self._evidence.outcome(flight, "unknown", why="cancelled")
+
+    def _reject(self, line: bytes | Overlong, refusal: Refusal) -> None:
+        text = line.edges if isinstance(line, Overlong) else line
+        if text.isspace():
+            return
+        self._evidence.rejected_line(refusal.token)
+        request_id, is_request = salvage_id(line), b'"method"' in text
+        if wire.is_handle(request_id):
+            self._guard.on_answer(str(request_id), None)
+        elif request_id is not None and not is_request and (b'"result"' in text or b'"error"' in text):
+            self._link.to_server(wire.error(request_id, refusal))  # The server is waiting for this answer.
+        elif refusal.token != "method_not_allowed" or request_id is not None:
+            is_free = str(request_id) not in self._link.in_flight and str(request_id) not in self._link.held
+            self._link.to_client(wire.error(request_id if is_free else None, refusal))
+
+    def _server_request(self, message: JsonObject, line: bytes) -> None:
+        if wire.is_handle(message.get("id")):
+            self._link.to_server(wire.error(message["id"], _ID_RESERVED))
+        elif (
+            "result" in message or "error" in message or wire.is_handle(wire.member(message, "params").get("requestId"))
+        ):
+            warn("seal: dropped a server's message that could have passed for another")
+        else:
+            self._link.to_client(wire.encode(message) if label_dialogs(message, self._route.server) else line)
+
+    def _server_response(self, message: JsonObject, line: bytes) -> None:
+        request_id = message.get("id")
+        flight = self._link.in_flight.pop(str(request_id), None) if is_id(request_id) else None
+        if flight is None:
+            # Any other id could be that of a held call, which the server must not be able to answer.
+            if request_id is None and "result" not in message:
+                self._link.to_client(line)
+            return
+        self.server_has_answered = True
+        relayed = wire.encode(message) if label_dialogs(message, self._route.server) else line
+        if flight.tool is None:
+            self._link.to_client(relayed)
+            self._learn(flight, wire.member(message, "result"))
+            return
+        outcome = wire.outcome_of(message)
+        if outcome == "input_required" and flight.clearance:
+            relayed = self._guard.on_input_required(flight.clearance, message)
+        self._link.to_client(relayed)
+        if outcome == "task":
+            task = wire.member(message["result"], "task") or message["result"]
+            self._evidence.outcome(flight, outcome, line, task=str(task.get("taskId"))[:200])
+        else:
+            self._evidence.outcome(flight, outcome, line)
+
+    def _learn(self, flight: Flight, result: JsonObject) -> None:
+        if flight.method == "initialize" and result:
+            self._link.is_legacy = str(result.get("protocolVersion")) < wire.MODERN_VERSION
+        elif flight.method == "tools/list" and isinstance(result.get("tools"), list):
+            pins, was_learning, last_page = self._pins, self._pins.learning, result.get("nextCursor") is None
+            pins.observe(result["tools"], first_page=flight.first_page, last_page=last_page)
+            if last_page:
+                route_notes.note_tools(self._route, pins, first_list=was_learning)
+
+    def _lose_response(self, line: bytes | Overlong, cause: str) -> None:
+        flight = self._link.in_flight.get(str(request_id)) if (request_id := salvage_id(line)) is not None else None
+        if flight:
+            self._fail(
+                flight, Refusal("server_response_unreadable", f"the server's answer was lost: {cause}", _CHECK_FIRST)
+            )
+        elif isinstance(line, bytes) and not line.isspace():
+            warn(f"seal: the server printed: {edges(line).decode(errors='replace').rstrip()}")
+
+    def _fail(self, flight: Flight, refusal: Refusal) -> None:
+        del self._link.in_flight[str(flight.id)]
+        self._link.to_client(wire.error(flight.id, refusal, wire.OUTCOME_UNKNOWN))
+        if flight.tool is not None:
+            self._evidence.outcome(flight, "unknown", why=refusal.token)

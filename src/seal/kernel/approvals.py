@@ -1,0 +1,163 @@
+"""The life of an approval.
+
+    asked, continuing --answer--> spent
+                      --time----> expired
+                      --cancel--> withdrawn
+
+An approval leaves the open table the first time anything is presented for it, before that is judged, and it never
+returns. So a handle can pay for one forwarded call at most.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from seal.kernel import limits
+from seal.kernel.question import APPROVE_FIELD, REMEMBER_FIELD
+from seal.kernel.records import Kept, keep
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.verdict import Answer, ApprovalState, Presented
+from seal.kernel.wire import member
+
+Via = Literal["request", "retry", "desk"]
+"""How an answer must come: as the response to Seal's request, in a retry of the call, or from outside the client."""
+
+_ENDED_BYTES = 16 << 20
+
+
+class Call(NamedTuple):
+    """One parsed call. What is shown, committed to and forwarded all comes from `params`."""
+
+    params: JsonObject
+    tool: str
+    arguments: JsonObject
+    salt: str
+    kept: Kept
+
+    @classmethod
+    def of(cls, params: JsonObject, salt: str) -> "Call":
+        arguments = params.get("arguments") or {}
+        return cls(params, params["name"], arguments, salt, keep(salt, arguments))
+
+    def is_same(self, other: "Call") -> bool:
+        """Compares canonical bytes, since to Python 1, 1.0 and true are equal."""
+        return other is self or (other.tool == self.tool and keep(self.salt, other.arguments) == self.kept)
+
+
+class Reply(NamedTuple):
+    """An answer to Seal's question, from any channel."""
+
+    answer: Answer
+    by: str = ""
+    """The approver's name, or the name that the client gives itself."""
+    remember: bool = False
+    proof: JsonObject | None = None
+    """An approver's signature, for the record."""
+
+
+class Continuation(NamedTuple):
+    """What a server asked for in the middle of an allowed call."""
+
+    state: JsonObject
+    """Its own `requestState` member, or nothing."""
+    keys: frozenset[str]
+    round: int
+
+
+class Approval:
+    def __init__(self, approval_id: str, handle: str, call: Call, via: Via, opened_ms: int) -> None:
+        self.id = approval_id
+        """Public: it names the approval in records and to approvers."""
+        self.handle = handle
+        """Secret: only the client gets it."""
+        self.call = call
+        self.via = via
+        self.opened_ms = opened_ms
+        self.state: ApprovalState = "asked"
+        self.asked_in = 0
+        """The seq of its INPUT_REQUIRED record."""
+        self.request: JsonObject | None = None
+        """The client's request, while it is waiting for a response."""
+        self.continuation: Continuation | None = None
+        self.offer: tuple[str, int] | None = None
+        self.early_reply: Reply | None = None
+        """A yes that came after the client had given up. It waits for the identical call."""
+        self.doubt: Refusal | None = None
+        """Why a client's yes could not have been trusted when the question was put."""
+        self.repeats: str | None = None
+        """The id of an identical call whose outcome is unknown."""
+
+
+class Approvals:
+    """Open approvals, oldest first, and a bounded memory of ended ones so that a replay can be named as one."""
+
+    def __init__(self, limit_ms: int) -> None:
+        self.limit_ms = limit_ms
+        self.open: OrderedDict[str, Approval] = OrderedDict()
+        self._ended: OrderedDict[str, Approval] = OrderedDict()
+        self._open_bytes = self._ended_bytes = 0
+
+    def has_room_for(self, call: Call) -> bool:
+        return len(self.open) < limits.OPEN_APPROVALS and self._open_bytes + len(call.kept.raw) <= limits.HELD_BYTES
+
+    def add(self, approval: Approval) -> None:
+        self.open[approval.handle] = approval
+        self._open_bytes += len(approval.call.kept.raw)
+
+    def get(self, handle: str, via: Via) -> Approval | None:
+        approval = self.open.get(handle) or self._ended.get(handle)
+        return approval if approval and approval.via == via else None
+
+    def find(self, matches: Callable[[Approval], bool]) -> Approval | None:
+        return next(filter(matches, self.open.values()), None)
+
+    def next_expiry_ms(self) -> int | None:
+        return next(iter(self.open.values())).opened_ms + self.limit_ms if self.open else None
+
+    def spend(self, approval: Approval | None, call: Call, answer: Answer | None, now_ms: int) -> Presented:
+        """Uses the approval up, and says what it was just before."""
+        if approval is None:
+            return Presented(id=None, state="unknown", same_call=False, waited_ms=0, limit_ms=0, answer=answer)
+        presented = self._describe(approval, call, answer, now_ms)
+        if approval.handle in self.open:
+            self._close(approval, "spent")
+        return presented
+
+    def end(self, approval: Approval, state: ApprovalState, now_ms: int) -> Presented:
+        """Ends an open approval that got no answer."""
+        self._close(approval, state)
+        return self._describe(approval, approval.call, None, now_ms)
+
+    def _describe(self, approval: Approval, call: Call, answer: Answer | None, now_ms: int) -> Presented:
+        return Presented(
+            id=approval.id,
+            state=approval.state,
+            same_call=approval.call.is_same(call),
+            waited_ms=now_ms - approval.opened_ms,
+            limit_ms=self.limit_ms,
+            answer=answer,
+        )
+
+    def _close(self, approval: Approval, state: ApprovalState) -> None:
+        approval.state = state
+        self._ended[approval.handle] = self.open.pop(approval.handle)
+        self._open_bytes -= len(approval.call.kept.raw)
+        self._ended_bytes += len(approval.call.kept.raw)
+        while len(self._ended) > limits.OPEN_APPROVALS or (self._ended_bytes > _ENDED_BYTES and len(self._ended) > 1):
+            self._ended_bytes -= len(self._ended.popitem(last=False)[1].call.kept.raw)
+
+
+def read_reply(result: object, client: str) -> Reply:
+    """What a client's elicitation result says. Only `accept` with `approve: true` is a yes."""
+    action = result.get("action") if isinstance(result, dict) else None
+    content = member(result, "content")
+    if action == "decline":
+        return Reply("decline", client)
+    if action == "cancel":
+        return Reply("cancel", client)
+    if action == "accept" and content.get(APPROVE_FIELD) is True:
+        return Reply("yes", client, remember=content.get(REMEMBER_FIELD) is True)
+    if action == "accept" and content.get(APPROVE_FIELD) is False:
+        return Reply("unticked", client)
+    return Reply("malformed", client)

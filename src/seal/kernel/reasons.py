@@ -1,0 +1,57 @@
+"""Puts a BLOCK verdict into words for the model, and through it for the person."""
+
+from seal.kernel.durations import format_duration
+from seal.kernel.refusal import Refusal
+from seal.kernel.verdict import Inputs, Verdict
+
+QUICKEST_PERSON_MS = 400
+
+_ASK_USER = "Ask the user how to go on."
+_SEND_AGAIN = "You may send the same call again; it will be asked about afresh."
+_USE_APPROVER = (
+    "Tell the user that calls can be approved outside this client: "
+    "`seal approver add NAME`, then `seal update SERVER --approver NAME`."
+)
+_REFUSALS = {
+    refusal.token: refusal
+    for refusal in (
+        Refusal("declined", "the {channel} declined this call", _ASK_USER),
+        Refusal("cancelled", "the {channel} cancelled the question", _ASK_USER),
+        Refusal("expired", "nobody answered within {limit}", _SEND_AGAIN),
+        Refusal("already_consumed", "this approval was already answered, and each is good for one call", _ASK_USER),
+        Refusal("response_malformed", 'the answer was not "accept" with "approve": true, nor a no', _USE_APPROVER),
+        Refusal("unknown_state", "the call came with an approval that this session does not hold", _SEND_AGAIN),
+        Refusal("arguments_altered", "the call is not the one that was shown", "Send the new call on its own."),
+        Refusal("client_elicitation_unsupported", "this call needs approval and the client cannot ask", _USE_APPROVER),
+        Refusal("policy_denied", "the policy denies this call ({rules})", _ASK_USER),
+        Refusal("tool_name_ambiguous", "the name is nearly that of a guarded tool", "Use the tool's exact name."),
+        Refusal("arguments_ambiguous", "two keys differ only in case, spaces or NULs", "Send only one of them."),
+    )
+}
+_DETAILS = {
+    ("declined", "unticked"): "the form was accepted, but Approve was not ticked",
+    ("cancelled", None): "the call was cancelled before it was approved",
+}
+
+
+def refusal_for(verdict: Verdict, inputs: Inputs) -> Refusal:
+    """For every token but a fault's, which brings its own words."""
+    template, approval = _REFUSALS[verdict.token or ""], inputs.get("approval")
+    cause = _DETAILS.get((template.token, approval["answer"] if approval else None), template.cause).format(
+        channel=inputs["channel"] or "client",
+        limit=format_duration(approval["limit_ms"] if approval else 0),
+        rules=", ".join(verdict.ruling.rules),
+    )
+    if verdict.token == verdict.ruling.token and verdict.ruling.reasons:
+        cause += ": " + "; ".join(reason.rstrip(".") for reason in verdict.ruling.reasons)
+    if answered_by_no_person(verdict.token, inputs) and approval and verdict.token in ("declined", "cancelled"):
+        return Refusal(template.token, f"{cause}, faster than a person could", _USE_APPROVER)
+    return Refusal(template.token, cause, *template.next_steps)
+
+
+def answered_by_no_person(token: str | None, inputs: Inputs) -> bool:
+    """Whether a refusal suggests that this client never shows Seal's dialog."""
+    approval = inputs.get("approval")
+    if approval is None or inputs["channel"] != "client":
+        return token == "client_elicitation_unsupported"
+    return approval["answer"] in ("decline", "cancel") and approval["waited_ms"] < QUICKEST_PERSON_MS

@@ -1,0 +1,79 @@
+"""The decision on one call. The live gate, `seal explain` and the replay in `seal verify` all come here.
+
+`decide` depends on nothing but its arguments, and a decision record holds them all.
+"""
+
+from typing import Literal, NamedTuple, NotRequired, TypedDict
+
+from seal.kernel.frames import colliding_key
+from seal.kernel.policy.judge import Pin, Policy, Resolve, Ruling
+from seal.kernel.strict_json import JsonObject
+
+Action = Literal["PASS", "INPUT_REQUIRED", "ALLOW", "BLOCK"]
+Answer = Literal["yes", "decline", "unticked", "cancel", "malformed"]
+ApprovalState = Literal["asked", "continuing", "spent", "expired", "withdrawn", "unknown"]
+
+
+class Presented(TypedDict):
+    """The approval that a call came with, as the gate found it."""
+
+    id: str | None
+    state: ApprovalState
+    same_call: bool
+    waited_ms: int
+    limit_ms: int
+    answer: Answer | None
+
+
+class Inputs(TypedDict):
+    """What the gate observed. With the policy, the tool and the arguments, it determines the verdict."""
+
+    pin: Pin
+    channel: str | None
+    """Where a question can be put: client, approver or operator."""
+    fault: NotRequired[str]
+    """The token of a condition that forbids the call whatever the answer, such as a changed server."""
+    remembered: NotRequired[list[str]]
+    approval: NotRequired[Presented]
+
+
+class Verdict(NamedTuple):
+    action: Action
+    token: str | None
+    ruling: Ruling
+
+
+_ENDED = {"unknown": "unknown_state", "spent": "already_consumed", "expired": "expired", "withdrawn": "cancelled"}
+_NOT_A_YES = {"decline": "declined", "unticked": "declined", "cancel": "cancelled"}
+
+
+def decide(policy: Policy, tool: str, arguments: JsonObject, inputs: Inputs, resolve: Resolve) -> Verdict:
+    ruling = policy.judge(tool, arguments, inputs["pin"], resolve, inputs.get("remembered", ()))
+    if token := refusal_from_inputs(inputs) or ruling.token:
+        return Verdict("BLOCK", token, ruling)
+    if (ruling.action != "pass" or not policy.always_passes(tool)) and colliding_key(arguments) is not None:
+        return Verdict("BLOCK", "arguments_ambiguous", ruling)
+    if "approval" in inputs or ruling.action == "allow":
+        return Verdict("ALLOW", None, ruling)
+    if ruling.action == "pass":
+        return Verdict("PASS", None, ruling)
+    if inputs["channel"] is None:
+        return Verdict("BLOCK", "client_elicitation_unsupported", ruling)
+    return Verdict("INPUT_REQUIRED", None, ruling)
+
+
+def refusal_from_inputs(inputs: Inputs) -> str | None:
+    """The part of a verdict that needs no argument values."""
+    return (_flaw(inputs["approval"]) if "approval" in inputs else None) or inputs.get("fault")
+
+
+def _flaw(approval: Presented) -> str | None:
+    if approval["state"] not in ("asked", "continuing"):
+        return _ENDED[approval["state"]]
+    if approval["waited_ms"] >= approval["limit_ms"]:
+        return "expired"
+    if approval["same_call"] is not True:
+        return "arguments_altered"
+    if approval["state"] == "continuing" or approval["answer"] == "yes":
+        return None
+    return _NOT_A_YES.get(approval["answer"] or "", "response_malformed")

@@ -1,0 +1,18 @@
+"""The two clocks: one for records, and one for expiry that nobody can set."""
+
+import time
+
+# Both count time asleep: CLOCK_BOOTTIME on Linux and CLOCK_MONOTONIC on macOS.
+_STEADY = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+
+
+def wall_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def steady_ms() -> int:
+    return time.clock_gettime_ns(_STEADY) // 1_000_000
+
+
+def local_time(milliseconds: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(milliseconds // 1000))

@@ -1,0 +1,123 @@
+"""Private files, written whole or not at all, and a cheap way to notice that a file has changed."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from seal.kernel.strict_json import JsonObject, parse, readable
+
+T = TypeVar("T")
+
+# File times move in ticks, so a second write within the tick of the first would leave the stat as it was.
+_TICK_NS = 20_000_000
+
+
+def make_folder(path: str) -> None:
+    """Like `os.makedirs`, which gives its mode to the last folder only."""
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """Opens a file for this user alone, creating it and its folders as needed."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        make_folder(os.path.dirname(path))
+        return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def read_bytes(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def write_whole(path: str, content: bytes, *, durable: bool = True) -> None:
+    folder, name = os.path.split(path)
+    draft = f"{folder}/.{name}.{os.getpid()}.tmp"
+    try:
+        with open(open_private(draft, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError:
+        remove(draft)
+        raise
+    if durable:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_json(path: str, value: JsonObject, *, durable: bool = True) -> None:
+    write_whole(path, readable(value) + b"\n", durable=durable)
+
+
+def read_note(path: str) -> JsonObject:
+    """A JSON object that Seal can do without: empty if it is missing or damaged."""
+    try:
+        value = parse(read_bytes(path))
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        os.unlink(path)
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder itself, then each one above it."""
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [folder, *ancestors(parent)]
+
+
+def stamp(path: str) -> tuple[int, int, int]:
+    """Differs whenever the file does: no program can set a ctime."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0, 0, 0
+    return status.st_ctime_ns, status.st_ino, status.st_size
+
+
+class Watched(Generic[T]):
+    """A value computed from files, and computed again only when one of them has changed.
+
+    `compute` is given a function to call with each path before it reads that path or finds it missing.
+    """
+
+    def __init__(self, compute: Callable[[Callable[[str], None]], T]) -> None:
+        self._compute = compute
+        self._stamps: dict[str, tuple[int, int, int]] = {}
+        self._settled = False
+
+    def get(self) -> T:
+        if self._settled:
+            for path, known in self._stamps.items():
+                if stamp(path) != known:
+                    break
+            else:
+                return self._value
+        self._stamps, self._settled, now = {}, False, time.time_ns()
+        self._value: T = self._compute(self._watch)
+        self._settled = all(abs(now - changed) > _TICK_NS for changed, _, _ in self._stamps.values())
+        return self._value
+
+    def _watch(self, path: str) -> None:
+        self._stamps.setdefault(path, stamp(path))

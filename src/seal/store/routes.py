@@ -1,0 +1,173 @@
+"""A route's record: one server, as one client sees it, in one project.
+
+It holds digests of the server's entry, never its arguments, environment or headers.
+"""
+
+import os
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject, parse
+from seal.store.files import names_in, read_bytes, read_note, write_json
+from seal.store.layout import CLAUDE_CODE, STATE_FILE, DataFolder, project_id
+
+if TYPE_CHECKING:
+    from seal.kernel.policy.judge import Policy
+
+SCHEMA = "seal.protect/v2"
+ORIGINAL_SCHEMA = "seal.protect/v1"
+DEFAULT_EXPIRES_MS = 600_000
+
+Phase = Literal["installing", "installed", "removing", "removed"]
+"""`installing` and `removing` are written before the client is touched, so that a kill leaves a trace."""
+
+
+class Route(NamedTuple):
+    path: str
+    """Where the record lies. Not stored in it."""
+    id: str
+    """New at each protect."""
+    phase: Phase
+    client: str
+    project: str
+    server: str
+    source: JsonObject
+    """Where the entry comes from: `kind`, and `path` if that is a file."""
+    entry: JsonObject
+    """Its `digest`, and one for each of its `members`."""
+    policy: JsonObject
+    policy_file: JsonObject | None = None
+    """The `path` and `sha256` of the file that the policy was read from."""
+    override: JsonObject | None = None
+    """The entry that makes the client start Seal."""
+    exclusive: bool = False
+    expires_ms: int = DEFAULT_EXPIRES_MS
+    approvers: list[JsonObject] = []  # noqa: RUF012
+    revision: int = 1
+    """Counts updates, so that status can tell which sessions started before one."""
+
+    @property
+    def data(self) -> DataFolder:
+        return DataFolder.holding(self.path)
+
+    @property
+    def lineage(self) -> str:
+        return route_lineage(self.project, self.client, self.server)
+
+    @property
+    def receipts(self) -> str:
+        return self.beside("receipts")
+
+    def beside(self, name: str) -> str:
+        return f"{os.path.dirname(self.path)}/{name}"
+
+    def save(self) -> None:
+        stored = self._asdict()
+        del stored["path"]
+        write_json(self.path, {"schema": SCHEMA, **stored})
+
+
+_TYPES: dict[str, Any] = {
+    "id": str, "phase": str, "client": str, "project": str, "server": str, "source": dict, "entry": dict,
+    "policy": dict, "policy_file": dict | None, "override": dict | None, "exclusive": bool, "expires_ms": int,
+    "approvers": list, "revision": int,
+}  # fmt: skip
+_NESTED_STRINGS = {
+    "source": ("kind",),
+    "entry": ("digest",),
+    "policy_file": ("path", "sha256"),
+    "override": ("command",),
+}
+
+
+def route_lineage(project: str, client: str, server: str) -> str:
+    return f"route/{project_id(project)}/{client}/{server}"
+
+
+def load_route(path: str) -> Route | None:
+    """None if there is no record. Raises a Refusal if there is one that cannot be used."""
+    try:
+        stored = parse(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        cause = f"stored protection state is unreadable: {error}"
+        raise Refusal("state_broken", cause, "Make that file readable, or run `seal doctor`.") from None
+    except ValueError as error:
+        raise damaged(path, f"not valid JSON ({error})") from None
+    schema = stored.get("schema") if isinstance(stored, dict) else None
+    if not isinstance(schema, str):
+        raise damaged(path, "it names no schema")
+    if schema == ORIGINAL_SCHEMA:
+        from seal.store.original import read_original_route
+
+        return read_original_route(path, stored)
+    if schema != SCHEMA:
+        cause = f'stored protection state has schema "{schema}", not {SCHEMA}'
+        raise Refusal("incompatible_state", cause, _way_out(path, "--archive"))
+    return _validate(path, stored)
+
+
+def _validate(path: str, stored: JsonObject) -> Route:
+    for name, kind in _TYPES.items():
+        value = stored.get(name)
+        nested = _NESTED_STRINGS.get(name, ()) if isinstance(value, dict) else ()
+        if not isinstance(value, kind) or not all(isinstance(value.get(key), str) for key in nested):
+            raise damaged(path, f'its "{name}" is missing or wrong')
+    if stored["phase"] not in get_args(Phase):
+        raise damaged(path, 'its "phase" is unknown')
+    return Route(path, **{name: stored.get(name) for name in _TYPES})  # type: ignore[arg-type]
+
+
+def route_policy(route: Route) -> "Policy":
+    from seal.kernel.policy.judge import Policy  # A wrapper loads it only once its server is starting.
+
+    try:
+        return Policy(route.policy)
+    except ValueError as error:
+        raise damaged(route.path, f"its policy is wrong ({error})") from None
+
+
+def damaged(path: str, cause: str) -> Refusal:
+    cause = f"stored protection state is unreadable: {path}: {cause}"
+    return Refusal("state_broken", cause, _way_out(path, "--archive --damaged"))
+
+
+def _way_out(path: str, flags: str) -> str:
+    from shlex import quote
+
+    server = name_in_path(path)
+    command = f"seal recover {flags} {quote(server)}" if server else f"seal recover {flags}"
+    return f"Stop the client, run `{command}` in the project, then protect the server again."
+
+
+def name_in_path(path: str) -> str | None:
+    """The server's name as its folder spells it. An early record of the original Seal has no such folder."""
+    from urllib.parse import unquote
+
+    folder = os.path.dirname(path)
+    return None if os.path.dirname(folder) == DataFolder.holding(path).projects else unquote(os.path.basename(folder))
+
+
+def state_files(project_folder: str) -> list[str]:
+    """Every record in one project's folder."""
+    clients = [f"{project_folder}/clients/{name}" for name in names_in(f"{project_folder}/clients")]
+    folders = [f"{parent}/{name}" for parent in (f"{project_folder}/servers", *clients) for name in names_in(parent)]
+    paths = [f"{folder}/{STATE_FILE}" for folder in (project_folder, *folders)]
+    # A folder that cannot be searched may hold a record, which must not go unreported.
+    return [path for path in paths if os.path.lexists(path) or _is_closed(os.path.dirname(path))]
+
+
+def _is_closed(folder: str) -> bool:
+    return os.path.isdir(folder) and not os.access(folder, os.X_OK)
+
+
+def locate(data: DataFolder, project: str, client: str, server: str) -> str:
+    """Where this route's record lies, or would."""
+    early = f"{data.project(project)}/{STATE_FILE}"
+    stored = read_note(early) if client == CLAUDE_CODE else {}
+    return (
+        early
+        if server in (stored.get("serverName"), stored.get("server"))
+        else data.state_file(project, client, server)
+    )
