@@ -8,6 +8,8 @@ import pytest
 from support import NO, YES, eventually, is_running, require
 
 ERASE = "mcp__db__erase"
+# What Claude Code paints above a dialog that came as an `input_required` result.
+MODERN_ROUND = "Fulfilling input required"
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +17,7 @@ def use_the_wheel(project, installed_seal):
     project.command = installed_seal
 
 
-def decline_then_approve(claude, server, tool, arguments, has_run):
+def decline_then_approve(claude, server, tool, arguments, has_run, era="legacy"):
     """Returns the dialog as it was painted."""
     project = claude.project
     project.protect(tool, server=server)
@@ -23,6 +25,7 @@ def decline_then_approve(claude, server, tool, arguments, has_run):
 
     session.open_dialog(f"mcp__{server}__{tool}", arguments)
     dialog = session.dialog()
+    assert (MODERN_ROUND in session.screen()) == (era == "modern")
     assert "declined" in session.decline()
     assert not has_run()
 
@@ -53,9 +56,8 @@ def test_the_git_server_in_the_modern_era(project, claude):
     project.declare_servers(git={"command": require("mcp-server-git"), "args": ["--repository", "."]})
     branch = project.dir / ".git/refs/heads/release"
     arguments = {"repo_path": ".", "branch_name": "release"}
-    assert 'branch_name: "release"' in decline_then_approve(
-        claude, "git", "git_create_branch", arguments, branch.exists
-    )
+    dialog = decline_then_approve(claude, "git", "git_create_branch", arguments, branch.exists, era="modern")
+    assert 'branch_name: "release"' in dialog
 
 
 def test_the_sqlite_server(project, claude):
