@@ -26,7 +26,7 @@ def _render(result: Tools) -> list[str]:
     return [
         *(line for tool in result.tools for line in _tool_lines(tool, width)),
         "",
-        "Risks are guessed from each tool's name, description and arguments. Judge by the worst that one call could do.",
+        "Risks are guessed from names, descriptions and arguments. Judge by the worst that one call could do.",
         *section("Next", [result.command] if result.command else []),
     ]
 
