@@ -44,4 +44,4 @@ def install_with_uv(source, home):
 def _run(home, *argv):
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": require("wheels")}
     done = subprocess.run(argv, cwd=home, env=env, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, f"{done.stdout}{done.stderr}\nIf a dependency is new: make lock tools"
