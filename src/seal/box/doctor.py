@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from seal.box import ownership
@@ -80,30 +82,35 @@ def _check_key(data: DataFolder) -> str:
     return public_key.hex()
 
 
-def _exposed(data: DataFolder) -> Iterator[str]:
-    for folder, _, files in os.walk(data.root):
-        for path in folder, *(f"{folder}/{name}" for name in files):
-            try:
-                if not os.path.islink(path) and os.lstat(path).st_mode & 0o077:
-                    yield path
-            except FileNotFoundError:
-                continue  # A session has just ended.
+def _with_wrong_mode(data: DataFolder) -> Iterator[tuple[str, int]]:
+    """Each path that is not 0600, or 0700 for a folder, with the mode that it should have."""
+    yield from _if_wrong(data.root, 0o700)
+    for parent, folders, files in os.walk(data.root):
+        for names, mode in (folders, 0o700), (files, 0o600):
+            for name in names:
+                yield from _if_wrong(f"{parent}/{name}", mode)
+
+
+def _if_wrong(path: str, mode: int) -> Iterator[tuple[str, int]]:
+    with suppress(FileNotFoundError):  # A session may have just ended.
+        found = os.lstat(path).st_mode
+        if (stat.S_ISDIR(found) or stat.S_ISREG(found)) and found & 0o777 != mode:
+            yield path, mode
 
 
 def _check_permissions(data: DataFolder) -> str:
-    if exposed := list(_exposed(data)):
-        cause = f"{counted(len(exposed), 'path')} open to other users, such as {exposed[0]}"
-        raise Refusal("permissions_too_open", cause, "Run `seal doctor --fix`.")
-    if os.path.exists(data.root) and not os.access(data.root, os.R_OK | os.W_OK | os.X_OK):
-        raise Refusal("storage_unavailable", f"{data.root} is not writable", f"Run `chmod 700 {data.root}`.")
+    if wrong := list(_with_wrong_mode(data)):
+        cause = f"{counted(len(wrong), 'path')} open to others or closed to you, such as {wrong[0][0]}"
+        raise Refusal("permissions_wrong", cause, "Run `seal doctor --fix`.")
     return f"{data.root} is private"
 
 
 def _fix_permissions(data: DataFolder) -> list[str]:
-    exposed = list(_exposed(data))
-    for path in exposed:
-        os.chmod(path, 0o700 if os.path.isdir(path) else 0o600)
-    return [f"made {counted(len(exposed), 'path')} private"] if exposed else []
+    count = 0
+    for path, mode in _with_wrong_mode(data):
+        os.chmod(path, mode)
+        count += 1
+    return [f"set the mode of {counted(count, 'path')}"] if count else []
 
 
 def _check_ledger(data: DataFolder) -> str:
