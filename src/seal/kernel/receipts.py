@@ -48,9 +48,7 @@ def check_receipt(receipt: JsonObject, trusted: Sequence[bytes]) -> Checked:
         raise failure("receipt_malformed", f'its member "{extra[0]}" is outside the signature')
     if not isinstance(fields, dict) or fields.get("kind") != "decision":
         raise failure("receipt_malformed", "it holds no decision")
-    for name, kind in _DECISION_TYPES.items():
-        if type(fields.get(name)) is not kind:
-            raise failure("receipt_malformed", f'its record has no valid "{name}"')
+    require_decision_members(fields)
     # 2. Signature
     signer = check_signature(canonical(fields), read_signature(receipt.get("signature")), trusted)
     # 3. Commitments
@@ -59,6 +57,12 @@ def check_receipt(receipt: JsonObject, trusted: Sequence[bytes]) -> Checked:
     values = check_commitments(fields, receipt.get("values", {}))
     # 4. Replay
     return Checked(fields, signer, check_replay(fields, load_policy(receipt["policy"]), values))
+
+
+def require_decision_members(fields: JsonObject) -> None:
+    for name, kind in _DECISION_TYPES.items():
+        if type(fields.get(name)) is not kind:
+            raise failure("receipt_malformed", f'its record has no valid "{name}"')
 
 
 def read_signature(text: object) -> bytes | None:
@@ -86,7 +90,7 @@ def check_signature(body: bytes, signature: bytes | None, trusted: Sequence[byte
 def check_commitments(fields: JsonObject, kept: object) -> JsonObject:
     """The values beside a record, by name, without their salts. They are there in full or not at all."""
     commitments = fields.get("commitments", {})
-    if not isinstance(kept, dict) or (kept and kept.keys() != commitments.keys()):
+    if not (isinstance(kept, dict) and isinstance(commitments, dict)) or (kept and kept.keys() != commitments.keys()):
         raise failure("commitment_mismatch", "the values are not the ones that the record commits to")
     for name, salted in kept.items():
         if digest(salted) != commitments[name] or not isinstance(salted, dict) or "value" not in salted:

@@ -8,7 +8,9 @@ from seal.kernel.signatures import record_signer
 from seal.kernel.strict_json import JsonObject, parse, parse_exactly, sha256
 from seal.store.ledger import Ledger, corruption
 
-RECORD_COLUMNS = "records.body, records.signature, records.kept"
+# SQLite lets any column hold any type, and an edit with its string functions leaves text where bytes were.
+SIGNED_COLUMNS = "CAST(records.body AS BLOB), CAST(records.signature AS BLOB)"
+RECORD_COLUMNS = f"{SIGNED_COLUMNS}, CAST(records.kept AS BLOB)"
 SESSION_COLUMNS = "id, name, lineage, number, state, closed_by"
 
 
@@ -90,7 +92,7 @@ def records_of(ledger: Ledger, session: int, kind: str) -> Iterator[Record]:
 
 
 def policy_document(ledger: Ledger, digest: str) -> JsonObject | None:
-    row = ledger.db.execute("SELECT body FROM policies WHERE digest = ?", (digest,)).fetchone()
+    row = ledger.db.execute("SELECT CAST(body AS BLOB) FROM policies WHERE digest = ?", (digest,)).fetchone()
     try:
         return dict(parse(row[0]))
     except (ValueError, TypeError):
@@ -104,7 +106,7 @@ _UNSETTLED = """FROM unsettled
 
 def unsettled_calls(ledger: Ledger, lineage: str) -> list[Record]:
     """Forwarded calls with no known outcome, without their values. Some may still be running."""
-    query = f"SELECT records.body, records.signature, NULL {_UNSETTLED} ORDER BY records.id"
+    query = f"SELECT {SIGNED_COLUMNS}, NULL {_UNSETTLED} ORDER BY records.id"
     return list(map(to_record, ledger.db.execute(query, (lineage,))))
 
 
@@ -115,6 +117,33 @@ def unrepeated_calls(ledger: Ledger, lineage: str, tool: str, arguments_bytes: i
     return map(to_record, ledger.db.execute(query, (lineage, tool, arguments_bytes)).fetchall())
 
 
+def outcome_seq(ledger: Ledger, session: int, call: int) -> int | None:
+    query = "SELECT seq FROM records WHERE session = ? AND seq > ? AND call = ? ORDER BY seq LIMIT 1"
+    return next((seq for (seq,) in ledger.db.execute(query, (session, call, call))), None)
+
+
 def has_outcome(ledger: Ledger, session: int, call: int) -> bool:
-    query = "SELECT 1 FROM records WHERE session = ? AND seq > ? AND call = ? LIMIT 1"
-    return ledger.db.execute(query, (session, call, call)).fetchone() is not None
+    return outcome_seq(ledger, session, call) is not None
+
+
+def is_unsettled(ledger: Ledger, session: int, call: int) -> bool:
+    return bool(ledger.db.execute("SELECT 1 FROM unsettled WHERE session = ? AND seq = ?", (session, call)).fetchall())
+
+
+def session_length(ledger: Ledger, session: int) -> int:
+    query = "SELECT CAST(max(seq) + 1 AS INTEGER) FROM records WHERE session = ?"
+    return int(ledger.db.execute(query, (session,)).fetchone()[0] or 0)
+
+
+def stored_at(ledger: Ledger, session: int, seq: int) -> Record | None:
+    """Like `record_at`, for those who report damage themselves: a body that cannot be read has no fields."""
+    query = f"SELECT {RECORD_COLUMNS} FROM records WHERE session = ? AND seq = ?"
+    return next((Record(fields_in(row[0]), *row) for row in ledger.db.execute(query, (session, seq))), None)
+
+
+def fields_in(body: bytes) -> JsonObject:
+    try:
+        fields = parse(body)
+    except ValueError:
+        return {}
+    return fields if isinstance(fields, dict) else {}

@@ -105,6 +105,15 @@ class Ledger:
         if os.stat(self._path).st_ino != self._inode:
             raise OSError(f"{self._path} was replaced")
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Every read inside sees the ledger as the first one did. Writers do not wait for it."""
+        self.db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.db.rollback()
+
     def append(self, session: int, lineage: str, records: Iterable[Record]) -> None:
         """Call inside a transaction."""
         rows = []

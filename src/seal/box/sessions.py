@@ -1,0 +1,112 @@
+"""Sessions, and how each one ended. A state is shown only after the signature behind it has been checked."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from seal.box.log import time_in
+from seal.box.origins import origin_of
+from seal.kernel.chains import Walk
+from seal.kernel.records import record_id
+from seal.kernel.refusal import Refusal
+from seal.store import history, search
+from seal.store.audit import Audit
+from seal.store.history import SessionRow
+from seal.store.keys import trusted_keys
+from seal.store.layout import DataFolder
+from seal.store.leases import is_live
+from seal.store.ledger import Ledger, open_ledger
+from seal.store.sessions import MACHINE_LINEAGE
+
+LONGEST_CHECKED_WHOLE = 2000
+
+
+@dataclass(frozen=True)
+class SessionState:
+    session: str
+    lineage: str
+    number: int
+    project: str | None
+    client: str | None
+    server: str | None
+    actor: str | None
+    started: int
+    ended: int | None
+    records: int
+    state: str
+    """open, sealed, interrupted, reattested, reseeded or tampered."""
+    proof: str | None
+    """The id of the seal or the re-attestation, or of the grant while there is neither."""
+    unknown_calls: list[str]
+    unrecorded: int
+    """Unguarded calls that the seal says could not be stored."""
+    checked: Literal["whole", "ends"]
+    problem: Refusal | None
+
+
+@dataclass(frozen=True)
+class Sessions:
+    sessions: list[SessionState]
+    """Oldest first."""
+    has_earlier: bool
+
+
+def list_sessions(
+    data: DataFolder,
+    server: str | None = None,
+    project: str | None = None,
+    limit: int | None = 20,
+    *,
+    events: bool = False,
+) -> Sessions:
+    """`events` adds the machine's own short sessions, each of which holds one act such as a protect."""
+    if not os.path.exists(data.ledger):
+        return Sessions([], False)
+    with open_ledger(data) as ledger:
+        rows = search.newest_sessions(ledger, server, project, None if events else MACHINE_LINEAGE, limit and limit + 1)
+        live = live_among(ledger, rows)
+        with ledger.snapshot():
+            audit = Audit(ledger, trusted_keys(data))
+            states = [session_state(audit, row, row.name in live) for row in reversed(rows[:limit])]
+    return Sessions(states, len(rows) > len(states))
+
+
+def live_among(ledger: Ledger, rows: list[SessionRow]) -> set[str]:
+    """Ask before the snapshot: a session that had no lease then, and is open in the snapshot, was interrupted."""
+    return {row.name for row in rows if row.state == "open" and is_live(ledger.data, str(row.lineage), row.name)}
+
+
+def session_state(audit: Audit, row: SessionRow, is_running: bool) -> SessionState:
+    ledger = audit.ledger
+    row, walk, problem = history.session_named(ledger, row.name) or row, Walk(row.name), None
+    length = history.session_length(ledger, row.id)
+    is_short = length <= LONGEST_CHECKED_WHOLE
+    try:
+        (audit.check if is_short else audit.check_ends)(row, walk)
+    except Refusal as fault:
+        problem = fault
+    origin, grant = origin_of(ledger, row.id), history.stored_at(ledger, row.id, 0)
+    closing = {} if problem else walk.seal or walk.attestation or {}
+    unknown = closing.get("unknown", []) if closing or is_running or problem else sorted(walk.unknown)
+    return SessionState(
+        session=row.name,
+        lineage=origin.lineage,
+        number=row.number,
+        project=origin.project,
+        client=origin.client,
+        server=origin.server,
+        actor=origin.actor,
+        started=time_in(grant.fields if grant else {}),
+        ended=walk.seal["time"] if walk.seal and not problem else None,
+        records=length,
+        state="tampered" if problem else state_of(row, is_running),
+        proof=None if problem else row.closed_by or record_id(row.name, 0),
+        unknown_calls=[record_id(row.name, seq) for seq in unknown],
+        unrecorded=closing.get("unrecorded", 0),
+        checked="whole" if is_short else "ends",
+        problem=problem,
+    )
+
+
+def state_of(checked: SessionRow, is_running: bool) -> str:
+    return "interrupted" if checked.state == "open" and not is_running else checked.state

@@ -1,0 +1,91 @@
+"""Plain tables, and the options that the commands which read the ledger share."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from seal.box.workspace import Workspace
+from seal.cli import options
+from seal.kernel.durations import parse_duration
+from seal.kernel.text import visible
+from seal.store.clock import wall_ms
+
+WHEN = "a date (2026-03-01), a time (2026-03-01T14:30), today, yesterday, now, or how long ago (90m, 30d)"
+
+
+def parse_moment(text: str) -> int:
+    """Milliseconds. A time without a zone is local. Raises ValueError."""
+    word, midnight = text.strip().lower(), datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    named = {"now": datetime.now(), "today": midnight, "yesterday": midnight - timedelta(days=1)}
+    try:
+        if word[-1:] in "smhd":
+            return wall_ms() - parse_duration(word)
+        return int((named.get(word) or datetime.fromisoformat(word.upper())).timestamp() * 1000)
+    except (ValueError, OverflowError):
+        raise ValueError(f'"{text}" is not {WHEN}') from None
+
+
+def add_scope(parser: ArgumentParser) -> None:
+    parser.add_argument("--server", metavar="NAME", help="only this server's")
+    parser.add_argument("--here", action="store_true", help="only this project's")
+
+
+def add_limit(parser: ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "-n", "--limit", type=options.positive, default=default, metavar="N", help="the newest N (%(default)s)"
+    )
+    parser.add_argument("--all", action="store_true", help="every one")
+
+
+def project_of(arguments: Namespace) -> str | None:
+    return Workspace.here().project if arguments.here else None
+
+
+def short_id(full: str) -> str:
+    session, colon, seq = full.partition(":")
+    return f"{session[:8]}{colon}{seq}"
+
+
+def terminal_width() -> int | None:
+    return os.get_terminal_size().columns or None if sys.stdout.isatty() else None
+
+
+class Table:
+    """Columns only ever widen, so that rows which come later still line up."""
+
+    def __init__(self, *headings: str, widest: int = 40) -> None:
+        self._headings, self._widest = headings, widest
+        self._widths = [len(heading) for heading in headings]
+
+    def lay_out(self, rows: Sequence[Sequence[str]]) -> list[str]:
+        """The last column takes whatever room it needs."""
+        cells = [[*(cut(visible(cell), self._widest) for cell in row[:-1]), visible(row[-1])] for row in rows]
+        for row in cells:
+            self._widths = [max(known, width(cell)) for known, cell in zip(self._widths, row, strict=True)]
+        return list(map(self._line, cells))
+
+    def heading(self) -> str:
+        return self._line(self._headings)
+
+    def _line(self, row: Sequence[str]) -> str:
+        padded = (cell + " " * (room - width(cell)) for cell, room in zip(row, self._widths, strict=True))
+        return "  ".join(padded).rstrip()
+
+
+def width(text: str) -> int:
+    if text.isascii() or text.replace("…", "").isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return int(wcswidth(text))
+
+
+def cut(text: str, room: int) -> str:
+    if width(text) <= room:
+        return text
+    text = text[: room - 1]
+    while width(text) >= room:
+        text = text[:-1]
+    return f"{text}…"

@@ -1,0 +1,152 @@
+"""Checks stored sessions: the evidence first, and then that every index says what the evidence says."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+
+from seal.kernel import chains
+from seal.kernel.chains import Link, OnSigned, Walk
+from seal.kernel.receipts import failure
+from seal.kernel.records import Record, record_id
+from seal.kernel.refusal import Refusal
+from seal.kernel.signatures import record_signer
+from seal.kernel.strict_json import JsonObject, digest, parse, parse_exactly, sha256
+from seal.store import history
+from seal.store.history import RECORD_COLUMNS, SessionRow
+from seal.store.ledger import Ledger
+from seal.store.sessions import MACHINE_LINEAGE
+
+Advance = Callable[[int], None]
+"""Is told how many more records have been read."""
+
+_BATCH = 4096
+
+
+class Audit:
+    """Use it inside one snapshot of the ledger."""
+
+    def __init__(self, ledger: Ledger, trusted: Sequence[bytes], advance: Advance = lambda _: None) -> None:
+        self.ledger, self.trusted, self._advance = ledger, trusted, advance
+        self._topic = cache(self._read_topic)
+        self.policy = cache(self._read_policy)
+
+    def check(self, row: SessionRow, walk: Walk, on_signed: OnSigned = lambda *_: None) -> None:
+        """Raises a Refusal that names the first fault. A session that is rightly listed as open passes."""
+        lesser: list[Refusal] = []
+
+        def on_each(fields: JsonObject, values: JsonObject) -> None:
+            if fields.get("kind") == "decision":
+                self.policy(str(fields.get("policy")))
+            on_signed(fields, values)
+
+        chains.follow(walk, self._links(row, lesser), self.trusted, on_each)
+        if not walk.seal and row.state != "open":
+            attestation = self._attestation(row, walk)
+            chains.attest(walk, attestation.fields, attestation.signature, self.trusted)
+        self._check_row(row, walk)
+        unsettled = self.ledger.db.execute("SELECT seq FROM unsettled WHERE session = ?", (row.id,))
+        if {seq for (seq,) in unsettled} != walk.unknown:
+            raise index_mismatch(f"the calls of session {row.name} that have no known outcome")
+        if lesser:
+            raise lesser[0]
+
+    def check_ends(self, row: SessionRow, walk: Walk) -> None:
+        """The grant and whatever closed the session, without the records between them."""
+        first = history.stored_at(self.ledger, row.id, 0)
+        links: list[Link] = [(first.fields, first.body, first.signature, None)] if first else []
+        chains.follow(walk, iter(links), self.trusted, lambda *_: None)
+        walk.length = history.session_length(self.ledger, row.id)
+        last = history.stored_at(self.ledger, row.id, walk.length - 1)
+        if last and last.fields.get("kind") == "seal":
+            walk.length, walk.head = walk.length - 1, last.fields.get("prev")
+            chains.follow(walk, iter([(last.fields, last.body, last.signature, None)]), self.trusted, lambda *_: None)
+        elif row.state != "open":
+            walk.head, attestation = last and sha256(last.body), self._attestation(row, walk)
+            chains.attest(walk, attestation.fields, attestation.signature, self.trusted)
+        self._check_row(row, walk)
+
+    def _attestation(self, row: SessionRow, walk: Walk) -> Record:
+        if row.state == "sealed":
+            raise failure("seal_missing", f"session {row.name} is listed as sealed, but ends at {walk.id(-1)}")
+        if record := attestation_of(self.ledger, row):
+            return record
+        raise failure("record_dropped", f"record {row.closed_by}, which accounts for session {row.name}, is missing")
+
+    def _check_row(self, row: SessionRow, walk: Walk) -> None:
+        closing = walk.seal or walk.attestation
+        state = chains.ATTESTATIONS.get(closing["kind"], "sealed") if closing else "open"
+        closed_by = record_id(closing["session"], closing["seq"]) if closing else None
+        if row[2:] != (walk.grant.get("lineage"), walk.grant.get("number"), state, closed_by):
+            raise index_mismatch(f"session {row.name}")
+
+    def _links(self, row: SessionRow, lesser: list[Refusal]) -> Iterator[Link]:
+        """Faults that a broken chain would explain better go into `lesser`."""
+        query = f"SELECT {RECORD_COLUMNS}, seq, topic, time, call FROM records WHERE session = ? ORDER BY seq"
+        topic_of, lineage, count = self._topic, row.lineage, 0
+        for body, signature, kept, seq, topic, time, call in self.ledger.db.execute(query, (row.id,)):
+            try:
+                fields = parse(body)
+                get = fields.get
+            except (ValueError, AttributeError):
+                raise unreadable_record(record_id(row.name, seq)) from None
+            is_indexed = (seq, time, call) == (get("seq"), get("time"), get("call"))
+            if not is_indexed or topic_of(topic) != (lineage, get("kind"), get("tool", ""), get("action", "")):
+                lesser[1:] = [index_mismatch(f"record {record_id(row.name, seq)}")]
+            if kept is not None or "commitments" in fields:
+                kept = salted_values(record_id(row.name, seq), kept)
+                if not kept and not self.was_pruned(fields):
+                    lesser[1:] = [values_missing(record_id(row.name, seq))]
+            yield fields, body, signature, kept
+            count += 1
+            if count == _BATCH:
+                self._advance(count)
+                count = 0
+        self._advance(count)
+
+    def was_pruned(self, fields: JsonObject) -> bool:
+        return type(fields.get("time")) is int and fields["time"] < self._pruned_before
+
+    @cached_property
+    def _pruned_before(self) -> int:
+        query = f"""SELECT {RECORD_COLUMNS} FROM records
+            WHERE topic IN (SELECT id FROM topics WHERE lineage = ? AND kind = 'prune')"""
+        rows = self.ledger.db.execute(query, (MACHINE_LINEAGE,))
+        signed = [parse(body) for body, signature, _ in rows if record_signer(body, signature or b"", self.trusted)]
+        return max((fields["before"] for fields in signed if fields["kind"] == "prune"), default=0)
+
+    def _read_topic(self, topic: int) -> object:
+        query = "SELECT lineage, kind, tool, action FROM topics WHERE id = ?"
+        return self.ledger.db.execute(query, (topic,)).fetchone()
+
+    def _read_policy(self, wanted: str) -> JsonObject:
+        document = history.policy_document(self.ledger, wanted)
+        if document is None or digest(document) != wanted:
+            raise failure("commitment_mismatch", "the stored policy is missing, or is not the one that was signed")
+        return document
+
+
+def attestation_of(ledger: Ledger, row: SessionRow) -> Record | None:
+    """The record, unverified, that the index says accounts for an interrupted session."""
+    name, _, seq = str(row.closed_by).partition(":")
+    holder = history.session_named(ledger, name)
+    if row.state in ("open", "sealed") or not holder or not (seq.isascii() and seq.isdigit()):
+        return None
+    return history.stored_at(ledger, holder.id, int(seq[:15]))
+
+
+def salted_values(record: str, kept: bytes | None) -> object:
+    try:
+        return parse_exactly(kept or b"{}")
+    except ValueError:
+        raise failure("commitment_mismatch", f"the values of record {record} cannot be read") from None
+
+
+def unreadable_record(record: str) -> Refusal:
+    return failure("record_truncated", f"record {record} is cut short, or is not a JSON object")
+
+
+def values_missing(record: str) -> Refusal:
+    return failure("values_missing", f"the values of record {record} are gone, and no prune is on record for them")
+
+
+def index_mismatch(what: str) -> Refusal:
+    return failure("index_mismatch", f"the ledger's index disagrees with the signed records about {what}")
