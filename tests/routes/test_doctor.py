@@ -1,10 +1,10 @@
 import json
 
 import pytest
-
-from seal.clients.claude_code import hooks
 from support.programs import require
 from support.status import git, refused
+
+from seal.clients.claude_code import hooks
 
 TOKEN = "elicitation_hook_configured"
 

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-
 from support.status import edit_json, git, route_json, state
 
 

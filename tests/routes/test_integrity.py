@@ -1,5 +1,4 @@
 import pytest
-
 from support.status import refused
 
 

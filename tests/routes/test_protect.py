@@ -5,7 +5,6 @@ import shlex
 import stat
 
 import pytest
-
 from support.status import edit_json, git, refused, state
 
 

@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-
 from support.mishaps import bound_by_file_modes, killed_at_each_step
 from support.status import edit_json, refused, state, status_json
 

@@ -3,7 +3,6 @@ import shutil
 import sys
 
 import pytest
-
 from support.mishaps import bound_by_file_modes
 from support.status import edit_json, git, refused, route_json, state, status_json
 from support.terminal import Terminal
