@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 
 def route_desk(route: "Route", session: "Session") -> "Desk | None":
     """Where this route's calls are answered, if not in the client."""
-    if route.approvers:
-        raise Refusal("incompatible_state", "this route needs signed approvals", "Upgrade Seal.")
-    return None
+    if not route.approvers:
+        return None
+    from seal.gate.approver_desk import ApproverDesk
+
+    return ApproverDesk(route, session)
 
 
 def serve(

@@ -5,7 +5,7 @@ from the other, so a signature on anything but the held call is worth nothing.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from seal.kernel.approvals import Call, Reply
 from seal.kernel.approver_keys import fingerprint, has_signed, kind_of
@@ -122,7 +122,7 @@ def _without_proof(fields: JsonObject, trusted: Sequence[JsonObject] | None) -> 
     raise Refusal("approver_signature_missing", f"no approver signed this decision: {cause}", _DISTRUST)
 
 
-def _is_proof(proof: object) -> bool:
+def _is_proof(proof: object) -> TypeGuard[JsonObject]:
     if not isinstance(proof, dict) or not {"statement", "key"} <= proof.keys() <= _PROOF_MEMBERS:
         return False
     return all(isinstance(value, dict if name == "statement" else str) for name, value in proof.items())

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from contextlib import suppress
 
 from seal.kernel.approver_keys import ED25519, is_usable
 from seal.kernel.refusal import Refusal
@@ -52,6 +53,14 @@ def load_approver(data: DataFolder, name: str) -> JsonObject:
     if not stored["key"].startswith(ED25519) and not re.fullmatch(r"[\w-]+", str(stored.get("credential", "")), re.A):
         raise _damaged(name, "it names no credential")
     return {**stored, "name": name}
+
+
+def usable_approvers(data: DataFolder) -> list[JsonObject]:
+    found = []
+    for name in enrolled_names(data):
+        with suppress(Refusal):
+            found.append(load_approver(data, name))
+    return found
 
 
 def new_locked_key(passphrase: str) -> JsonObject:
