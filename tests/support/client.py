@@ -127,6 +127,10 @@ class Client:
         """One unguarded round trip: whatever was forwarded before it has now been logged."""
         assert "ran" in self.call("peek").text
 
+    def peak_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
     def quit(self, seconds=5):
         """Stops the wrapper with Claude Code's signals. Claude Code itself would wait only 0.4 s after the second."""
         self.process.send_signal(signal.SIGINT)

@@ -55,6 +55,17 @@ class Link:
         self.to_server(wire.request(request["id"], "tools/call", params | resumed))
         self.in_flight[str(request["id"])] = Flight(request["id"], "tools/call", 0, clearance.call.tool, clearance)
 
+    def hold(self, request: JsonObject, approval: Approval) -> None:
+        approval.request = request
+        self.held[str(request["id"])] = approval
+
+    def release(self, approval: Approval) -> JsonObject | None:
+        """The request that was waiting on this approval, if one still was."""
+        request, approval.request = approval.request, None
+        if request:
+            del self.held[str(request["id"])]
+        return request
+
     def way_to_ask(self, request: JsonObject) -> Via | None:
         """How this client can be shown a form, if at all. An unknown protocol version gives no way."""
         meta = wire.meta(request)

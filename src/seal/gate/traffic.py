@@ -1,5 +1,6 @@
 """Sorts every line in both directions. Tool calls go to the guard; the rest passes byte for byte."""
 
+from seal.gate import continuations
 from seal.gate.conditions import Conditions
 from seal.gate.evidence import Evidence
 from seal.gate.guard import Guard
@@ -138,7 +139,7 @@ class Traffic:
             return
         outcome = wire.outcome_of(message)
         if outcome == "input_required" and flight.clearance:
-            relayed = self._guard.on_input_required(flight.clearance, message)
+            relayed = continuations.suspend(self._guard.approvals, flight.clearance, message)
         self._link.to_client(relayed)
         if outcome == "task":
             task = wire.member(message["result"], "task") or message["result"]

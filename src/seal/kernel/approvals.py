@@ -9,7 +9,7 @@ returns. So a handle can pay for one forwarded call at most.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from seal.kernel import limits
@@ -22,6 +22,12 @@ from seal.kernel.wire import member
 
 Via = Literal["request", "retry", "desk"]
 """How an answer must come: as the response to Seal's request, in a retry of the call, or from outside the client."""
+
+NO_ROOM = Refusal(
+    "too_many_approvals",
+    f"{limits.OPEN_APPROVALS} calls, or {limits.HELD_BYTES >> 20} MiB of them, are already waiting for approval",
+    "Wait until those are answered or expire.",
+)
 
 _ENDED_BYTES = 16 << 20
 
@@ -109,8 +115,16 @@ class Approvals:
         approval = self.open.get(handle) or self._ended.get(handle)
         return approval if approval and approval.via == via else None
 
-    def find(self, matches: Callable[[Approval], bool]) -> Approval | None:
-        return next(filter(matches, self.open.values()), None)
+    def at_desk(self, approval_id: str) -> Approval | None:
+        return next((each for each in self.open.values() if each.id == approval_id and each.via == "desk"), None)
+
+    def abandoned(self, call: Call) -> Approval | None:
+        """The approval of an identical call that is still at a desk, although the client gave up waiting."""
+        waiting = (each for each in self.open.values() if each.via == "desk" and each.request is None)
+        return next((each for each in waiting if each.call.is_same(call)), None)
+
+    def overdue(self, now_ms: int) -> list[Approval]:
+        return list(takewhile(lambda each: now_ms - each.opened_ms >= self.limit_ms, self.open.values()))
 
     def next_expiry_ms(self) -> int | None:
         return next(iter(self.open.values())).opened_ms + self.limit_ms if self.open else None

@@ -24,17 +24,18 @@ FIELD_ROWS = 40_000
 BOUNDARY = "Runs once. Seal cannot see Bash, network or other servers."
 MORE_BELOW = " (continued below)"
 ROUNDING_WARNING = "A JavaScript server would round a number in this call."
-CUT_WARNING = f"NOT SHOWN IN FULL: this call goes on after row {FIELD_ROWS}."
+CUT_WARNING = "NOT SHOWN IN FULL. Read it all: seal show "
 
 
 def build_form(question: Question) -> JsonObject:
     """The params of an `elicitation/create` request, valid in every revision that has one."""
-    if _has_rounded_number(question.arguments):
+    if has_rounded_number(question.arguments):
         question = question._replace(warnings=(*question.warnings, ROUNDING_WARNING))
     message, rows = _lay_out(question)
     if len(rows) > FIELD_ROWS:
-        message, rows = _lay_out(question._replace(warnings=(CUT_WARNING, *question.warnings)))
-        rows[FIELD_ROWS:] = [f"! {CUT_WARNING}"]
+        cut = CUT_WARNING + question.record_id
+        message, rows = _lay_out(question._replace(warnings=(cut, *question.warnings)))
+        rows[FIELD_ROWS:] = wrap(f"! {cut}", FIELD_CELLS)
     fields = {f"row{number}": _row_field(number, row) for number, row in enumerate(rows, 1)}
     fields[APPROVE_FIELD] = _unticked("Approve", BOUNDARY)
     if question.remember:
@@ -88,9 +89,9 @@ def _fits(line: str, cells: int) -> bool:
     return next(wrap(line, cells)) == line
 
 
-def _has_rounded_number(value: object) -> bool:
+def has_rounded_number(value: object) -> bool:
     if isinstance(value, dict | list):
-        return any(map(_has_rounded_number, value.values() if isinstance(value, dict) else value))
+        return any(map(has_rounded_number, value.values() if isinstance(value, dict) else value))
     if type(value) not in (int, Digits):
         return False
     return _significant_digits(str(value)) != _significant_digits(repr(float(str(value))))

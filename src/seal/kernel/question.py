@@ -18,3 +18,5 @@ class Question(NamedTuple):
     """What must be seen before anything else, such as that this very call may already have run."""
     remember: str | None = None
     """The offer to allow more calls like this one, in words, where a rule makes it."""
+    record_id: str = ""
+    """The record that holds the call, for one that is too long for a form."""

@@ -1,0 +1,87 @@
+"""Carries a decision out: record first, then act.
+
+`Enforcer.carry_out` is the only place from which a guarded call is sent, and only after its ALLOW is durable.
+"""
+
+from typing import NamedTuple
+
+from seal.gate import continuations
+from seal.gate.decisions import Decider, Decision
+from seal.gate.evidence import Evidence
+from seal.gate.link import Clearance, Link
+from seal.gate.permissions import Permissions
+from seal.gate.streams import warn
+from seal.kernel import wire
+from seal.kernel.approvals import Approval, Reply
+from seal.kernel.reasons import answered_by_no_person
+from seal.kernel.records import Entry
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject, digest
+from seal.store import route_notes
+from seal.store.clock import wall_ms
+from seal.store.routes import Route
+
+
+class Case(NamedTuple):
+    request: JsonObject | None
+    """None where the client is no longer waiting."""
+    decision: Decision
+    approval: Approval | None = None
+    reply: Reply | None = None
+
+
+class Enforcer:
+    def __init__(
+        self, route: Route, link: Link, evidence: Evidence, decider: Decider, permissions: Permissions
+    ) -> None:
+        self._route, self._link, self._evidence = route, link, evidence
+        self._decider, self._permissions = decider, permissions
+        self._dialog_unseen: bool | None = None
+
+    def carry_out(self, case: Case) -> None:
+        request, decision, approval, _ = case
+        if decision.verdict.action != "ALLOW" or request is None:
+            self.refuse([case])
+            return
+        continuation = approval.continuation if approval else None
+        resumed = continuations.resume(continuation, request) if continuation else {}
+        try:
+            allowed, *remembered = self._evidence.sign(*self._entries(case, resumed))
+        except Refusal as unrecorded:
+            self._link.to_client(wire.refused_call(request, unrecorded))
+            return
+        approval_id, leg = approval.id if approval else None, continuation.round if continuation else 0
+        self._link.forward(request, Clearance(decision.call, allowed.fields["seq"], approval_id, leg), resumed)
+        for record in remembered:
+            self._permissions.add(record)
+        if approval:
+            self._evidence.file_receipt(allowed)
+            self._note_dialog(unseen=False)
+
+    def refuse(self, cases: list[Case]) -> None:
+        """One commit for all of them. A refusal stands even if it cannot be recorded."""
+        try:
+            for record in self._evidence.sign(*(self._decider.entry(case.decision, case.reply) for case in cases)):
+                self._evidence.file_receipt(record)
+        except Refusal as unrecorded:
+            warn(str(unrecorded))
+        for request, decision, _, _ in cases:
+            if answered_by_no_person(decision.verdict.token, decision.inputs):
+                self._note_dialog(unseen=True)
+            if request and decision.refusal:
+                self._link.to_client(wire.refused_call(request, decision.refusal))
+
+    def _entries(self, case: Case, resumed: JsonObject) -> list[Entry]:
+        _, decision, approval, reply = case
+        if approval is None:
+            return [self._decider.entry(decision)]
+        entries = [self._decider.entry(decision, reply, digest(resumed) if resumed else None, repeats=approval.repeats)]
+        if approval.offer and reply and reply.remember:
+            rule, for_ms = approval.offer
+            entries.append(Entry("remember", wall_ms(), {"rule": rule, "for_ms": for_ms, "approval": approval.id}))
+        return entries
+
+    def _note_dialog(self, *, unseen: bool) -> None:
+        if unseen != self._dialog_unseen:
+            self._dialog_unseen = unseen
+            route_notes.note(self._route, route_notes.UNSEEN_DIALOG, {"time": wall_ms()} if unseen else None)
