@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from seal.kernel.approvals import Call
+from seal.kernel.prompt import ROUNDING_WARNING, has_rounded_number
 from seal.kernel.receipts import check_commitments, check_signature
 from seal.kernel.records import Record
 from seal.kernel.refusal import Refusal
@@ -157,7 +158,7 @@ class CallReader:
             shown=sha256(message_of(statement)),
             arguments=call.arguments,
             reasons=reasons,
-            warnings=posting.warnings,
+            warnings=posting.warnings + ([ROUNDING_WARNING] if has_rounded_number(call.arguments) else []),
             offer=posting.offer,
             approvers=[{"name": each["name"], "key": each["key"]} for each in grant["approvers"]],
             signed_by=signed_by,

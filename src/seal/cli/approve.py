@@ -3,6 +3,7 @@
 import os
 import select
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 
 from seal.box import approve as verbs
@@ -14,7 +15,8 @@ from seal.kernel.refusal import Refusal
 from seal.kernel.text import visible
 from seal.store.layout import DataFolder
 
-_POLL_S = 0.1
+_POLL_S = 0.2
+_REACTION_S = 3.0
 _PASSPHRASE_TRIES = 3
 _CHOICES = {"y": "yes", "yes": "yes", "n": "no", "no": "no", "r": "remember", "remember": "remember"}
 
@@ -95,19 +97,13 @@ class _Sitting:
         while (typed := _read_line()) is None:
             if call.id not in pending_ids(self.data):
                 output.complain("", f"Call {call.id[:SHORT_ID]} is no longer waiting.")
-                self._pause()
+                time.sleep(_REACTION_S)  # A yes meant for this call must not land on the next.
                 return None
         choice = _CHOICES.get(typed)
         if choice is None or (choice == "remember" and not call.offer):
             output.complain(f"Left waiting. `seal approve {call.id[:SHORT_ID]}` shows it again.")
             return None
         return choice
-
-    def _pause(self) -> None:
-        """A yes that was meant for the call that has gone must not land on the next."""
-        output.complain("Press Enter to go on.")
-        while _read_line() is None:
-            pass
 
     def _unlock(self, call: PendingCall | None) -> Unlocked:
         name = self._name or _pick(verbs.signing_names(self.data, call))
