@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 from seal.box import ownership
 from seal.box.placement import placement_problem
+from seal.box.protect import override_for
 from seal.box.recover import ledger_problem
 from seal.box.workspace import Workspace, survey
 from seal.clients.claude_code import hooks, override
-from seal.clients.wrapper_entry import wrapper_entry
+from seal.clients.client import client_named, client_of
 from seal.kernel.refusal import Refusal
 from seal.kernel.text import counted
 from seal.store.files import names_in
@@ -122,7 +123,7 @@ def _check_ledger(data: DataFolder) -> str:
 
 
 def _check_routes(workspace: Workspace) -> str:
-    records = [each for each in workspace.records() if each.route is None or each.route.phase != "removed"]
+    records = [each for each in workspace.records() if each.is_current]
     for stored in records:
         if problem := stored.problem or (stored.route and placement_problem(workspace, stored.route)):
             raise Refusal(problem.token, f"{stored.server}: {problem.cause}", *problem.next_steps)
@@ -133,17 +134,18 @@ def _repoint_overrides(data: DataFolder) -> Iterator[str]:
     for name in names_in(data.projects):
         for stored in survey(f"{data.projects}/{name}"):
             route = stored.route
-            if route and route.client == CLAUDE_CODE and os.path.isdir(route.project) and _repoint(route):
+            if route and client_named(route.client) and os.path.isdir(route.project) and _repoint(route):
                 yield f'pointed "{route.server}" in {route.project} at this installation'
 
 
 def _repoint(route: Route) -> bool:
     with project_lock(route.data, route.project) as lock:
-        wanted = wrapper_entry(route.path, route.override or {})
-        found = override.local_entries(route.project).get(route.server)
-        if route.phase != "installed" or not ownership.is_ours(found, route.path):
+        wanted = route._replace(override=override_for(route, route.override or {}))
+        placed = client_of(route).placed(route)
+        if route.phase != "installed" or not ownership.is_ours(placed, route.path):
             return False
-        if override.is_same_entry(found, wanted) and route.override == wanted:
+        if ownership.is_as_installed(wanted, placed.value) and route == wanted:
             return False
-        ownership.install(route._replace(override=wanted), lock)
+        client_of(route).require_installable(wanted)
+        ownership.install(wanted, lock)
         return True

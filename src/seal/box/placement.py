@@ -4,47 +4,79 @@ import os
 import shlex
 import subprocess
 
-from seal.box.ownership import is_ours
+from seal.box.ownership import is_as_installed, is_ours
 from seal.box.terms import command_for, term_arguments
 from seal.box.workspace import Workspace
-from seal.clients.claude_code import override
-from seal.clients.claude_code.project import config_file
+from seal.clients.client import Client, Declared, client_named
+from seal.clients.lookup import protect_command
 from seal.clients.wrapper_entry import seal_command
 from seal.kernel.refusal import Refusal
-from seal.store.layout import WRAP
 from seal.store.routes import Route
 
 
 def placement_problem(workspace: Workspace, route: Route) -> Refusal | None:
-    if route.client == WRAP:
+    client = client_named(route.client)
+    if client is None:
         return None
-    if route.project != workspace.project:
+    if route.project != workspace.project and not route.is_shared:
         return _elsewhere(route)
     try:
-        found = override.local_entries(route.project).get(route.server)
+        placed = client.placed(route)
     except Refusal as unreadable:
         return unreadable
-    again = f"`{command_for('unprotect', route)}`, then `{protect_again(route)}`"
-    if found is None:
-        cause = f"Seal's override is not in {config_file()}, so Claude Code runs the server unguarded"
+    return _replaced(client, route, placed) or _edited(client, route, placed) or _shadowed(client, route, workspace.cwd)
+
+
+def _replaced(client: Client, route: Route, placed: Declared) -> Refusal | None:
+    if is_ours(placed, route.path):
+        return None
+    end = f"`{command_for('unprotect', route)}`"
+    again = f"{end}, then `{protect_again(route)}`"
+    if route.is_in_place and placed.value is None:
+        return Refusal("no_seal_owned_override", f"its entry is no longer in {placed.path}", f"Run {end}.")
+    if route.is_in_place:
+        cause = f"its entry in {placed.path} no longer runs through Seal, so {client.title} runs it unguarded"
+        return Refusal("local_override_drifted", cause, f"Run {again}.")
+    if placed.value is None:
+        cause = f"Seal's override is not in {placed.path}, so {client.title} runs the server unguarded"
         return Refusal("no_seal_owned_override", cause, f"Run {again}.")
-    if not is_ours(found, route.path):
-        cause = "Seal's override was replaced by another local entry, which Claude Code runs instead"
-        remove = f"claude mcp remove --scope local {shlex.quote(route.server)}"
-        return Refusal("local_override_drifted", cause, f"Run `{remove}`, then {again}.")
-    if not override.is_same_entry(found, route.override or {}):
-        cause = (
-            "Seal's override was edited, so Claude Code may start something else or fall back to the unguarded server"
-        )
+    cause = f"Seal's override was replaced by another local entry, which {client.title} runs instead"
+    remove = f"claude mcp remove --scope local {shlex.quote(route.server)}"
+    return Refusal("local_override_drifted", cause, f"Run `{remove}`, then {again}.")
+
+
+def _edited(client: Client, route: Route, placed: Declared) -> Refusal | None:
+    what = f"Seal's part of the entry in {placed.path}" if route.is_in_place else "Seal's override"
+    if not is_as_installed(route, placed.value):
+        cause = f"{what} was edited, so {client.title} may start something else or fall back to the unguarded server"
         return Refusal("local_override_drifted", cause, "Run `seal doctor --fix`.")
-    if not _starts_seal([found["command"], *found["args"][:-3]]):
-        cause = f"the override's command is gone ({found['command']}), so the server will not start"
+    override = route.override or {}
+    if not _starts_seal([override["command"], *override["args"][:-3]]):
+        cause = f"the override's command is gone ({override['command']}), so the server will not start"
         return Refusal("override_command_missing", cause, "Run `seal doctor --fix`.")
     return None
 
 
+def _shadowed(client: Client, route: Route, cwd: str) -> Refusal | None:
+    winner = client.servers(cwd).get(route.server)
+    if winner is None:
+        cause = f"{client.title} started in this folder does not read {route.source['path']}"
+        return Refusal("override_not_here", cause, "Start it in the folder that has that file.")
+    if is_as_installed(route, winner.value):
+        return None
+    cause = f'in this folder {client.title} takes "{route.server}" from {winner.path}, which does not run through Seal'
+    if winner.path == route.source["path"]:
+        cause = f'in this folder another of {client.title}\'s files replaces part of the entry for "{route.server}"'
+        return Refusal("route_shadowed", cause, "Take that part out, or give that entry a command of its own.")
+    end = "" if route.is_shared else f"`{command_for('unprotect', route)}`, then "
+    protect = f"{protect_command(client, winner)} {shlex.join(term_arguments(route))}"
+    return Refusal(
+        "route_shadowed", cause, *winner.recipe or [f"Remove that entry, or protect it: run {end}`{protect}`."]
+    )
+
+
 def protect_again(route: Route) -> str:
-    return command_for("protect", route, *term_arguments(route))
+    return command_for("protect", route, *["--local"] * (route.source.get("kind") == "local"), *term_arguments(route))
 
 
 def _elsewhere(route: Route) -> Refusal:

@@ -1,31 +1,37 @@
 """Puts a server behind the gate."""
 
 import os
-import shutil
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 
 from seal.box import events, ownership
 from seal.box.route_status import RouteStatus, route_status
 from seal.box.terms import Terms, command_for, new_route
-from seal.box.workspace import Workspace
-from seal.clients.claude_code import hooks, mcp_json, override
-from seal.clients.claude_code.project import settings_files
-from seal.clients.config_files import parse_config
+from seal.box.workspace import Workspace, home_project
+from seal.clients.client import Client, Declared, client_of
+from seal.clients.edit_preview import preview
 from seal.clients.entries import Entry, fingerprint
-from seal.clients.wrapper_entry import wrapper_entry
+from seal.clients.lookup import find_declared, require_own
+from seal.clients.wrapper_entry import starter, wrapper_entry
 from seal.gate.discovery import DEFAULT_TIMEOUT_MS, list_tools
 from seal.kernel.pins import definitions
 from seal.kernel.policy.document import check_against_tools
 from seal.kernel.policy.judge import Policy
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, sha256
-from seal.kernel.wire import member
 from seal.store import route_notes
 from seal.store.files import make_folder, read_bytes, remove
-from seal.store.layout import CLAUDE_CODE
 from seal.store.locks import Lock, project_lock
 from seal.store.routes import Route, load_route, locate
+
+
+@dataclass(frozen=True)
+class Plan:
+    route: Route
+    tools: list[JsonObject]
+    config_sha256: str | None
+    edit: list[str]
+    """What would change in a file that the user keeps, with values masked. Empty if no such file would."""
 
 
 @dataclass(frozen=True)
@@ -36,36 +42,71 @@ class Protected:
     ungated: list[str]
 
 
-def protect(workspace: Workspace, server: str, terms: Terms, timeout_ms: int = DEFAULT_TIMEOUT_MS) -> Protected:
-    path = locate(workspace.data, workspace.project, CLAUDE_CODE, server)
+def plan_protect(
+    workspace: Workspace,
+    client: Client,
+    server: str,
+    terms: Terms,
+    timeout_ms: int = DEFAULT_TIMEOUT_MS,
+    *,
+    local: bool = False,
+) -> Plan:
+    """Starts the server to list its tools, and changes nothing."""
+    _require_unprotected(workspace, locate(workspace.data, workspace.project, client.name, server))
+    source, entry = client.adopt(choose_entry(workspace, client, server, local=local), workspace.cwd)
+    project = home_project() if source.get("shared") else workspace.project
+    path = locate(workspace.data, project, client.name, server)
     _require_unprotected(workspace, path)
-    entry = mcp_json.find_entry(mcp_json.candidate_files(workspace.cwd), server)
     config_sha256 = file_sha256(entry.path)
-    route = new_route(workspace, path, CLAUDE_CODE, server, terms)
-    route = route._replace(
-        source={"kind": "project", "path": entry.path},
-        entry=fingerprint(entry.value, route.id),
-        override=wrapper_entry(path, entry.value),
+    route = pin_entry(
+        new_route(workspace, path, client.name, server, terms)._replace(project=project, source=source), entry
     )
     _require_installable(workspace, route, entry)
-    tools = discover(workspace, server, entry, timeout_ms)
+    tools = discover(workspace, client, server, entry, timeout_ms)
     check_against_tools(route.policy, tools)
-    with project_lock(workspace.data, workspace.project) as lock:
-        _require_unprotected(workspace, path)
-        route = _install(route, tools, lock)
+    placed = client.placed(route).value
+    return Plan(
+        route, tools, config_sha256, preview(placed, client.wanted(route, placed)) if client.needs_consent() else []
+    )
+
+
+def apply_protect(workspace: Workspace, plan: Plan) -> Protected:
+    with project_lock(workspace.data, plan.route.project) as lock:
+        _require_unprotected(workspace, plan.route.path)
+        route = _install(plan.route, plan.tools, lock)
     policy = Policy(route.policy)
-    ungated = [name for name in definitions(tools) if policy.always_passes(name)]
-    return Protected(entry.path, config_sha256, route_status(workspace, route), ungated)
+    ungated = [name for name in definitions(plan.tools) if policy.always_passes(name)]
+    return Protected(route.source["path"], plan.config_sha256, route_status(workspace, route), ungated)
 
 
-def discover(workspace: Workspace, server: str, entry: Entry, timeout_ms: int = DEFAULT_TIMEOUT_MS) -> list[JsonObject]:
-    """Lists the tools of a server started as Claude Code would start it here."""
-    environment = dict(os.environ)
-    for path in settings_files(workspace.cwd):
-        with suppress(OSError, ValueError):
-            environment |= {name: str(value) for name, value in member(parse_config(read_bytes(path)), "env").items()}
-    launch = mcp_json.launch_for(entry, environment | {"CLAUDE_PROJECT_DIR": workspace.cwd})
-    return list_tools(launch, workspace.data, server, timeout_ms)
+def choose_entry(workspace: Workspace, client: Client, server: str, *, local: bool = False) -> Declared:
+    """The one that the client would use. A local entry that hides the project's is taken only when it is asked for."""
+    first, *others = find_declared(client, workspace.cwd, server)
+    if first.scope == "local" and not local:
+        first = next((each for each in others if each.scope == "project"), first)
+    require_own(client, first)
+    return first
+
+
+def pin_entry(route: Route, entry: Entry) -> Route:
+    return route._replace(
+        entry=fingerprint(entry.value, route.id),
+        override=override_for(route, entry.value),
+        timeout_ms=client_of(route).timeout_ms(entry),
+    )
+
+
+def override_for(route: Route, replaces: JsonObject) -> JsonObject:
+    return starter(route.path) if route.is_in_place else wrapper_entry(route.path, replaces)
+
+
+def discover(workspace: Workspace, client: Client, server: str, entry: Entry, timeout_ms: int) -> list[JsonObject]:
+    """Lists the tools of a server started as the client would start it here."""
+    launch, folder = client.launch(entry, workspace.cwd)
+    if not os.path.isdir(folder):
+        raise Refusal("protected_server_start_failed", 'the entry\'s "cwd" is not a folder', "Correct that entry.")
+    with chdir(folder):
+        return list_tools(launch, workspace.data, server, timeout_ms)
 
 
 def file_sha256(path: str) -> str | None:
@@ -88,17 +129,16 @@ def _require_unprotected(workspace: Workspace, path: str) -> None:
 
 def _require_installable(workspace: Workspace, route: Route, entry: Entry) -> None:
     """Whatever can be refused without starting the server."""
-    mcp_json.launch_for(entry, {})
-    override.require_overridable(route.server)
-    if shutil.which("claude") is None:
-        raise Refusal("claude_unavailable", "`claude` is not on PATH", override.INSTALL_CLAUDE)
-    ownership.require_no_other_override(route.project, route.server, route.path)
-    if not route.approvers and (refusal := hooks.refusal_for(hooks.find_answerers(workspace.cwd), route.server)):
+    client = client_of(route)
+    client.launch(entry, workspace.cwd)
+    client.require_installable(route)
+    ownership.require_free_place(route)
+    if not route.approvers and (refusal := client.answerer_fault(workspace.cwd, route.server)):
         raise refusal
 
 
 def _install(route: Route, tools: list[JsonObject], lock: Lock) -> Route:
-    ownership.require_no_other_override(route.project, route.server, route.path)
+    ownership.require_free_place(route)
     earlier = load_route(route.path)
     events.record_route("protect", route)
     make_folder(route.receipts)
@@ -106,12 +146,12 @@ def _install(route: Route, tools: list[JsonObject], lock: Lock) -> Route:
     route_notes.clear_notes(route)
     try:
         return ownership.install(route, lock)
-    except Refusal:
+    except Refusal as failure:
         with suppress(Refusal):  # If this fails too, the record stays `installing` and status says what to do.
-            ownership.remove_override(route.project, route.server, route.path, lock)
+            ownership.uninstall(route, lock)
             if earlier:
                 earlier._replace(phase="removed").save()
             else:
                 remove(route.path)
-            events.record_route("unprotect", route, why="claude_install_failed")
+            events.record_route("unprotect", route, why=failure.token)
         raise

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from seal.box import events, ownership
 from seal.box.workspace import Stored, Workspace
-from seal.clients.claude_code import override
+from seal.clients.claude_code import local_scope
 from seal.clients.wrapper_entry import served_record
 from seal.kernel.refusal import Refusal
 from seal.store.files import names_in
-from seal.store.layout import CLAUDE_CODE, DataFolder
+from seal.store.layout import DataFolder
 from seal.store.ledger import corruption, open_ledger
 from seal.store.locks import is_held, operation_lock, project_lock
 from seal.store.routes import Route, route_policy
@@ -33,8 +33,7 @@ def recover_route(workspace: Workspace, server: str | None, *, damaged: bool) ->
         name = stored.server or _served_name(workspace, stored.path)
         placeholder = Route(stored.path, "", "removed", stored.client, workspace.project, name or "", {}, {}, {})
         with ownership.require_no_session(placeholder):
-            is_claudes = name is not None and stored.client == CLAUDE_CODE
-            removed = is_claudes and ownership.remove_override(workspace.project, name or "", stored.path, lock)
+            removed = name is not None and ownership.remove_leftovers(workspace, name, stored.client, stored.path, lock)
             archive = _set_aside(stored.path, _archive_suffix())
     with suppress(Refusal):
         events.record(workspace.data, "recover", {"project": workspace.project, "server": name, "archive": archive})
@@ -64,7 +63,7 @@ def _with_policy_checked(stored: Stored) -> Stored:
 
 
 def _served_name(workspace: Workspace, path: str) -> str | None:
-    entries = override.local_entries(workspace.project)
+    entries = local_scope.entries(workspace.project)
     return next((name for name, entry in entries.items() if served_record(entry) == path), None)
 
 

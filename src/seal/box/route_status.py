@@ -8,14 +8,13 @@ from seal.box.receipt_summary import Receipts, summarise_receipts
 from seal.box.route_history import RouteHistory, route_history
 from seal.box.terms import command_for, policy_file_differs
 from seal.box.workspace import Workspace
-from seal.clients.claude_code import hooks
+from seal.clients.client import Client, client_named
 from seal.clients.drift import matching_entry, route_drift
 from seal.kernel.policy.document import describe
 from seal.kernel.policy.judge import Policy
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
 from seal.store import route_notes
-from seal.store.layout import CLAUDE_CODE
 from seal.store.leases import live_leases
 from seal.store.remembered import standing_permissions
 from seal.store.routes import Route, route_policy
@@ -43,6 +42,9 @@ class RouteStatus:
     history: RouteHistory
     receipts: Receipts
     unprotect_command: str
+    client_title: str
+    source: JsonObject
+    """Where its entry is: the scope (`kind`), the `path`, and whether it is wrapped `in_place` and `shared`."""
 
 
 def route_status(workspace: Workspace, route: Route) -> RouteStatus:
@@ -53,13 +55,14 @@ def route_status(workspace: Workspace, route: Route) -> RouteStatus:
     if route.source.get("original"):
         leases, past, stored_fault = _with_original_state(route, leases, past, stored_fault)
     state, cause = _trouble(workspace, route, stored_fault or past.problem)
+    client = client_named(route.client)
     return RouteStatus(
         server=route.server,
         client=route.client,
         record=route.path,
         state=state or (ACTIVE if leases else STALE if past.last_session else PENDING),
         cause=cause,
-        warnings=[] if state == OUTSIDE else _warnings(workspace, route, policy),
+        warnings=[] if state == OUTSIDE else _warnings(workspace, route, policy, client),
         selection=[] if state == OUTSIDE else describe(route.policy),
         approvers=[approver["name"] for approver in route.approvers],
         not_controlled=not_controlled(workspace, route),
@@ -68,6 +71,8 @@ def route_status(workspace: Workspace, route: Route) -> RouteStatus:
         history=past,
         receipts=summarise_receipts(route.receipts),
         unprotect_command=command_for("unprotect", route),
+        client_title=client.title if client else "the client",
+        source={name: route.source[name] for name in ("kind", "path", "in_place", "shared") if name in route.source},
     )
 
 
@@ -98,7 +103,7 @@ def _trouble(workspace: Workspace, route: Route, fault: Refusal | None) -> tuple
     return None, None
 
 
-def _warnings(workspace: Workspace, route: Route, policy: Policy) -> list[Refusal]:
+def _warnings(workspace: Workspace, route: Route, policy: Policy, client: Client | None) -> list[Refusal]:
     update = f"Review it with `{command_for('update', route)}`."
     warnings = _tool_changes(route, policy, update)
     if route.policy_file and policy_file_differs(route):
@@ -107,11 +112,14 @@ def _warnings(workspace: Workspace, route: Route, policy: Policy) -> list[Refusa
         warnings.append(Refusal("policy_file_differs", cause, take))
     if route.approvers:
         return warnings
-    if route.client == CLAUDE_CODE and (hook := hooks.refusal_for(hooks.find_answerers(workspace.cwd), route.server)):
+    if client and (hook := client.answerer_fault(workspace.cwd, route.server)):
         warnings.append(hook)
-    if route_notes.noted(route, route_notes.UNSEEN_DIALOG):
+    set_up = f"Run `seal approver add NAME`, then `{command_for('update', route, '--approver', 'NAME')}`."
+    if client and not client.shows_forms:
+        cause = f"{client.title} cannot show Seal's form, so a call that needs a yes is refused"
+        warnings.append(Refusal("client_elicitation_unsupported", cause, set_up))
+    elif route_notes.noted(route, route_notes.UNSEEN_DIALOG):
         cause = "the client could not ask, or answered faster than a person could, so it may not show Seal's dialog"
-        set_up = f"Run `seal approver add NAME`, then `{command_for('update', route, '--approver', 'NAME')}`."
         warnings.append(Refusal("client_elicitation_unsupported", cause, set_up))
     return warnings
 

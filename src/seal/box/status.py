@@ -1,14 +1,16 @@
 """What is protected here, right now."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 
 from seal.box.boundary import not_controlled
+from seal.box.ownership import is_from_another_file
 from seal.box.route_status import IN_FORCE, OUTSIDE, RouteStatus, route_status
-from seal.box.workspace import Stored, Workspace, survey
-from seal.clients.claude_code import mcp_json, override
+from seal.box.workspace import Stored, Workspace, home_project, survey
+from seal.clients.claude_code import mcp_json
+from seal.clients.client import Client, Declared, all_clients
 from seal.clients.entries import changed_members
+from seal.clients.lookup import protect_command
 from seal.clients.wrapper_entry import served_record
 from seal.kernel.refusal import Refusal
 from seal.store.files import ancestors, names_in
@@ -16,7 +18,12 @@ from seal.store.integrity import Installation
 from seal.store.layout import CLAUDE_CODE
 from seal.store.routes import Route
 
-_NOT_AS_RECORDED = ("no_seal_owned_override", "local_override_drifted", "claude_config_unreadable")
+_NOT_AS_RECORDED = (
+    "no_seal_owned_override",
+    "local_override_drifted",
+    "claude_config_unreadable",
+    "client_config_unreadable",
+)
 
 
 @dataclass(frozen=True)
@@ -66,22 +73,29 @@ def status(workspace: Workspace) -> Status:
 
 
 def _lost_records(workspace: Workspace, records: list[Stored]) -> list[UnreadableRoute]:
-    """Overrides that start Seal on a record that this data folder does not hold, or that has been ended."""
-    known = {os.path.realpath(each.path) for each in records if each.route is None or each.route.phase != "removed"}
-    lost = []
-    with suppress(Refusal):  # Each route reports a config that cannot be read.
-        for server, entry in override.local_entries(workspace.project).items():
-            if (path := served_record(entry)) and os.path.realpath(path) not in known:
-                lost.append(UnreadableRoute(server, path, _lost_record(workspace, server, path)))
-    return lost
+    """Entries that start Seal on a record that is not one of this folder's, or that has been ended."""
+    in_home = survey(workspace.data.project(home_project()))
+    known = {os.path.realpath(each.path) for each in (*records, *in_home) if each.is_current}
+    return [
+        UnreadableRoute(declared.server, path, _lost_record(workspace, client, declared, path))
+        for client in all_clients()
+        for declared in client.servers(workspace.cwd).values()
+        if (path := served_record(declared.value)) and os.path.realpath(path) not in known
+    ]
 
 
-def _lost_record(workspace: Workspace, server: str, path: str) -> Refusal:
+def _lost_record(workspace: Workspace, client: Client, declared: Declared, path: str) -> Refusal:
+    server, protect = declared.server, protect_command(client, declared)
     if os.path.exists(path) and not path.startswith(workspace.data.root):
         cause = f'"{server}" is served from another data folder than {workspace.data.root}'
         return Refusal("state_broken", cause, "Set XDG_DATA_HOME as it was when that server was protected.")
-    cause = f'Claude Code starts Seal for "{server}", but no record says what to protect, so the server will not start'
-    return Refusal("state_broken", cause, f"Run `seal protect {server} TOOL...` again, or `seal unprotect {server}`.")
+    cause = (
+        f'{client.title} starts Seal for "{server}", but no record says what to protect, so the server will not start'
+    )
+    if is_from_another_file(declared, path):
+        cause = f'the entry for "{server}" in {declared.path} was protected in another folder, then moved or copied'
+    unprotect = protect.replace("protect", "unprotect", 1)
+    return Refusal("state_broken", cause, f"Run `{protect} TOOL...` again, or `{unprotect}`.")
 
 
 def _left_behind(workspace: Workspace, own: list[Stored]) -> list[Stored]:

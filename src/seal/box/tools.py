@@ -4,11 +4,12 @@ import glob
 import shlex
 from dataclasses import dataclass
 
-from seal.box.protect import discover
+from seal.box.protect import choose_entry, discover
 from seal.box.terms import command_for
 from seal.box.workspace import Workspace
-from seal.clients.claude_code import mcp_json
+from seal.clients.client import client_called, client_of
 from seal.clients.drift import matching_entry
+from seal.clients.lookup import protect_command
 from seal.kernel.pins import as_tools
 from seal.kernel.refusal import Refusal
 from seal.kernel.risk import assess
@@ -38,10 +39,16 @@ class Tools:
     """Guards the risky ones. None if that would add nothing."""
 
 
-def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int) -> Tools:
+def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int, *, local: bool = False) -> Tools:
     stored = workspace.find(server, client)
     route = stored.route if stored and stored.route and stored.route.phase == "installed" else None
     policy = route_policy(route) if route else None
+    if route:
+        found = _list(workspace, route, timeout_ms)
+    else:
+        owner = client_called(client)
+        declared = choose_entry(workspace, owner, server, local=local)
+        found = discover(workspace, owner, server, owner.adopt(declared, workspace.cwd)[1], timeout_ms)
     listed = [
         Tool(
             tool["name"],
@@ -49,24 +56,20 @@ def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int
             [risk._asdict() for risk in assess(tool)],
             policy is not None and not policy.always_passes(tool["name"]),
         )
-        for tool in _list(workspace, server, route, timeout_ms)
+        for tool in found
     ]
     suggested = [tool.selection for tool in listed if tool.risks and not tool.guarded]
     if route:
         command = command_for("update", route, *route.policy["selection"], *suggested)
     else:
-        command = shlex.join(["seal", "protect", server, *suggested])
+        command = f"{protect_command(owner, declared, *['--local'] * local)} {shlex.join(suggested)}"
     return Tools(server, listed, command if suggested else None)
 
 
-def _list(workspace: Workspace, server: str, route: Route | None, timeout_ms: int) -> list[JsonObject]:
-    if route is None:
-        return discover(
-            workspace, server, mcp_json.find_entry(mcp_json.candidate_files(workspace.cwd), server), timeout_ms
-        )
+def _list(workspace: Workspace, route: Route, timeout_ms: int) -> list[JsonObject]:
     if "path" not in route.source:
         return as_tools(route_notes.last_listed(route, route_notes.read_pins(route)) or {})
     entry = matching_entry(route, None)
     if isinstance(entry, Refusal):
         raise entry  # A changed entry is never started.
-    return discover(workspace, server, entry, timeout_ms)
+    return discover(workspace, client_of(route), route.server, entry, timeout_ms)

@@ -4,14 +4,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from seal.box import events, ownership
+from seal.box.placement import protect_again
 from seal.box.protect import file_sha256
 from seal.box.route_status import RouteStatus, route_status
-from seal.box.terms import command_for, policy_file_differs, term_arguments
+from seal.box.terms import command_for, policy_file_differs
 from seal.box.workspace import Workspace
-from seal.clients.claude_code import override
+from seal.clients.client import client_named
 from seal.kernel.refusal import Refusal
 from seal.store import route_notes
-from seal.store.layout import CLAUDE_CODE, WRAP
+from seal.store.layout import WRAP
 from seal.store.locks import Lock, project_lock
 from seal.store.routes import Route
 
@@ -30,10 +31,13 @@ class Unprotected:
 def unprotect(
     workspace: Workspace, server: str, client: str | None = None, *, keep_override: bool = False
 ) -> Unprotected:
-    with project_lock(workspace.data, workspace.project) as lock:
+    stored = workspace.find(server, client)
+    with project_lock(workspace.data, stored.route.project if stored and stored.route else workspace.project) as lock:
         stored = workspace.find(server, client)
         if stored is None or (stored.route and stored.route.phase == "removed"):
-            return _remove_leftover(workspace, server, stored.path if stored else None, lock)
+            if not ownership.remove_leftovers(workspace, server, client, stored.path if stored else None, lock):
+                raise workspace.not_protected(server)
+            return Unprotected(server)
         route = workspace.protected(server, client)
         config_file = route.source.get("path")
         before = file_sha256(config_file) if config_file else None
@@ -45,9 +49,9 @@ def unprotect(
 
 
 def _take_down(route: Route, lock: Lock, keep_override: bool) -> None:
-    if route.client == CLAUDE_CODE:
-        found = override.local_entries(route.project).get(route.server)
-        if found is not None and not ownership.is_ours(found, route.path) and not keep_override:
+    if client := client_named(route.client):
+        placed = client.placed(route)
+        if not (route.is_in_place or keep_override or placed.value is None or ownership.is_ours(placed, route.path)):
             raise Refusal(
                 "local_override_drifted",
                 f'the local entry for "{route.server}" is not Seal\'s, so Seal will not remove it',
@@ -55,9 +59,10 @@ def _take_down(route: Route, lock: Lock, keep_override: bool) -> None:
             )
         route._replace(phase="removing").save()
         try:
-            ownership.remove_override(route.project, route.server, route.path, lock)
+            ownership.uninstall(route, lock)
         except Refusal:
-            route.save()
+            if client.placed(route) == placed:
+                route.save()
             raise
     route._replace(phase="removed").save()
     route_notes.clear_notes(route)
@@ -65,15 +70,8 @@ def _take_down(route: Route, lock: Lock, keep_override: bool) -> None:
         events.record_route("unprotect", route)
 
 
-def _remove_leftover(workspace: Workspace, server: str, path: str | None, lock: Lock) -> Unprotected:
-    path = path or workspace.data.state_file(workspace.project, CLAUDE_CODE, server)
-    if not ownership.remove_override(workspace.project, server, path, lock):
-        raise workspace.not_protected(server)
-    return Unprotected(server)
-
-
 def _undo(route: Route) -> str:
     if route.client == WRAP:
         return "The gate returns whenever a client runs that `seal wrap` command; take it out of the client's config."
     caution = " The policy file has changed since it was pinned." if policy_file_differs(route) else ""
-    return f"Run `{command_for('protect', route, *term_arguments(route))}`.{caution}"
+    return f"Run `{protect_again(route)}`.{caution}"

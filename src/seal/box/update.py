@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from seal.box import events, ownership
 from seal.box.approvers import pin_approvers
-from seal.box.protect import discover
+from seal.box.protect import discover, pin_entry
 from seal.box.terms import Terms, pin_policy
 from seal.box.workspace import Workspace
+from seal.clients.client import client_of
 from seal.clients.drift import current_entry
-from seal.clients.entries import Entry, changed_members, fingerprint
-from seal.clients.wrapper_entry import wrapper_entry
+from seal.clients.entries import Entry, changed_members
 from seal.kernel.durations import format_duration
 from seal.kernel.pins import Definitions, as_tools, definitions
 from seal.kernel.policy.document import check_against_tools, describe
@@ -54,7 +54,8 @@ def draft_update(workspace: Workspace, server: str, client: str | None, terms: T
     before = workspace.protected(server, client)
     kept_file = None if drop_policy or before.policy_file is None else before.policy_file["path"]
     selection = terms.selection or before.policy["selection"]
-    policy, policy_file = pin_policy(workspace, Terms(selection, terms.policy_file or kept_file))
+    rooted = workspace._replace(project=before.policy["root"]) if before.is_shared else workspace
+    policy, policy_file = pin_policy(rooted, Terms(selection, terms.policy_file or kept_file))
     if not selection and policy_file is None:
         raise Refusal("selection_invalid", "without its policy, this route would guard nothing", "Name the tools.")
     after = before._replace(
@@ -68,11 +69,7 @@ def draft_update(workspace: Workspace, server: str, client: str | None, terms: T
         return Draft(before, after, None, [])
     entry = current_entry(before, None)
     changes = changed_members(before.entry, entry.value)
-    if changes:
-        after = after._replace(
-            entry=fingerprint(entry.value, before.id), override=wrapper_entry(before.path, entry.value)
-        )
-    return Draft(before, after, entry, changes)
+    return Draft(before, pin_entry(after, entry) if changes else after, entry, changes)
 
 
 def plan_update(workspace: Workspace, draft: Draft, timeout_ms: int) -> Plan:
@@ -80,7 +77,8 @@ def plan_update(workspace: Workspace, draft: Draft, timeout_ms: int) -> Plan:
     before, after = draft.before, draft.after
     pinned = route_notes.read_pins(before)
     if draft.entry:
-        pins: Definitions | None = definitions(discover(workspace, before.server, draft.entry, timeout_ms))
+        tools = discover(workspace, client_of(before), before.server, draft.entry, timeout_ms)
+        pins: Definitions | None = definitions(tools)
     else:
         pins = route_notes.last_listed(before, pinned)
     if pins is not None:
@@ -109,12 +107,19 @@ def apply_update(plan: Plan) -> Updated:
         record = events.record_route("update", after, changed=list(plan.changes))
         if plan.pins is not None:
             route_notes.write_pins(after, plan.pins)
-        if after.override == before.override:
-            after.save()
-        else:
+        if _needs_installing(before, after):
             ownership.install(after, lock)
+        else:
+            after.save()
         route_notes.clear_notes(after)
     return Updated(after.server, after.revision, plan.changes, record.id, live_leases(after.data, after.lineage))
+
+
+def _needs_installing(before: Route, after: Route) -> bool:
+    """A changed entry may need other variables passed on. One that is no longer wrapped is left to protect."""
+    if after.is_in_place:
+        return after.entry != before.entry and ownership.is_ours(client_of(after).placed(after), after.path)
+    return after.override != before.override
 
 
 def _terms(route: Route) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from seal.clients.claude_code.project import project_key
 from seal.kernel.refusal import Refusal
 from seal.kernel.text import did_you_mean
-from seal.store.layout import CLAUDE_CODE, DataFolder
+from seal.store.layout import CLAUDE_CODE, WRAP, DataFolder
 from seal.store.routes import Route, load_route, name_in_path, state_files
 
 
@@ -26,6 +26,10 @@ class Stored(NamedTuple):
         *_, kind, client, _, _ = self.path.split("/")
         return client if kind == "clients" else CLAUDE_CODE
 
+    @property
+    def is_current(self) -> bool:
+        return self.route is None or self.route.phase != "removed"
+
 
 class Workspace(NamedTuple):
     data: DataFolder
@@ -38,12 +42,22 @@ class Workspace(NamedTuple):
         return cls(DataFolder.default(), cwd, project_key(cwd))
 
     def records(self) -> list[Stored]:
-        return survey(self.data.project(self.project))
+        """This project's own, then those that apply in every folder unless one of its own has taken their place."""
+        own = survey(self.data.project(self.project))
+        if self.project == home_project():
+            return own
+        taken = {(each.client, each.server) for each in own if each.is_current}
+        in_home = survey(self.data.project(home_project()))
+        return own + [each for each in in_home if _is_shared(each) and (each.client, each.server) not in taken]
+
+    def projects(self) -> list[str]:
+        """Those whose routes apply here."""
+        return list(dict.fromkeys([self.project, *(each.route.project for each in self.records() if each.route)]))
 
     def find(self, server: str, client: str | None = None) -> Stored | None:
         """The record of that name. One that is still protected is preferred to one that no longer is."""
         named = [each for each in self.records() if each.server == server and client in (None, each.client)]
-        current = [each for each in named if each.route is None or each.route.phase != "removed"]
+        current = [each for each in named if each.is_current]
         if len(current) > 1:
             clients = ", ".join(each.client for each in current)
             raise Refusal("client_required", f'"{server}" has routes for {clients}', "Choose one with --client.")
@@ -61,6 +75,14 @@ class Workspace(NamedTuple):
         others = [each.route.server for each in self.records() if each.route and each.route.phase != "removed"]
         cause = f'Seal does not protect "{server}" in {self.project}{did_you_mean(server, others)}'
         return Refusal("no_seal_owned_override", cause, "Run `seal status` to see this project's routes.")
+
+
+def home_project() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def _is_shared(stored: Stored) -> bool:
+    return stored.is_current and (stored.route.is_shared if stored.route else stored.client not in (CLAUDE_CODE, WRAP))
 
 
 def survey(project_folder: str) -> list[Stored]:

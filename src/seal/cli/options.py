@@ -33,7 +33,9 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_client(parser: ArgumentParser) -> None:
-    parser.add_argument("--client", metavar="NAME", help="whose route, if several clients have one of this name")
+    parser.add_argument(
+        "--client", metavar="NAME", help="claude-code, codex, gemini, cursor or wrap: whose server is meant"
+    )
 
 
 def add_timeout(parser: ArgumentParser) -> None:

@@ -1,13 +1,20 @@
-"""Makes Claude Code start a server of this project's .mcp.json behind the gate. The file itself is not touched."""
+"""Makes a client start one of its servers behind the gate.
 
+Claude Code gets a private override, and .mcp.json is not touched. For Codex, Gemini CLI and Cursor, Seal shows the edit
+to the server's entry and asks first.
+"""
+
+import sys
 from argparse import ArgumentParser, Namespace
 
-from seal.box.protect import Protected, protect
+from seal.box.protect import Plan, Protected, apply_protect, plan_protect
 from seal.box.tools import tools
 from seal.box.workspace import Workspace
 from seal.cli import options, route_text
-from seal.cli.output import report
-from seal.cli.terminal import is_interactive
+from seal.cli.output import report, say, section
+from seal.cli.terminal import confirm, is_interactive
+from seal.clients.client import CLIENT_NAMES, Client, client_called
+from seal.kernel.refusal import Refusal
 from seal.kernel.text import counted
 
 _UNGATED_NAMED = 20
@@ -16,19 +23,49 @@ _UNGATED_NAMED = 20
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("server", metavar="SERVER")
     options.add_terms(parser)
+    parser.add_argument("--client", choices=CLIENT_NAMES, help="whose server it is (claude-code)")
+    parser.add_argument("--local", action="store_true", help="take Claude Code's local entry over one in .mcp.json")
+    parser.add_argument("--yes", action="store_true", help="edit the client's config without asking")
     options.add_timeout(parser)
     options.add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
-    workspace, terms = Workspace.here(), options.terms_of(arguments)
+    workspace, terms, client = Workspace.here(), options.terms_of(arguments), client_called(arguments.client)
+    server, timeout_ms, local = arguments.server, arguments.timeout_ms, arguments.local
     if not terms.selection and terms.policy_file is None and is_interactive():
         from seal.cli.checklist import choose_tools
 
-        terms = terms._replace(selection=choose_tools(tools(workspace, arguments.server, None, arguments.timeout_ms)))
-    result = protect(workspace, arguments.server, terms, arguments.timeout_ms)
-    report("protect", result, _render, as_json=arguments.json)
+        terms = terms._replace(selection=choose_tools(tools(workspace, server, client.name, timeout_ms, local=local)))
+    plan = plan_protect(workspace, client, server, terms, timeout_ms, local=local)
+    if plan.edit:
+        say(*_edit_lines(client, plan), "", to=sys.stderr if arguments.json else sys.stdout)
+        if not arguments.yes:
+            _require_consent()
+    report("protect", apply_protect(workspace, plan), _render, as_json=arguments.json)
     return 0
+
+
+def _edit_lines(client: Client, plan: Plan) -> list[str]:
+    route = plan.route
+    if route.is_shared:
+        notes = [f"{client.title} uses this entry in every folder, so it will be gated in all of them."]
+    else:
+        notes = ["The edit names paths on this machine, so do not commit it. For a team, use `seal wrap --policy`."]
+    if not client.shows_forms and not route.approvers:
+        notes.append(
+            f"{client.title} cannot show Seal's form, so a call that needs a yes will be refused. "
+            "To approve such calls, run `seal approver add NAME` and add `--approver NAME` to this command."
+        )
+    return [*section(f'Edit to "{route.server}" in {route.source["path"]} (*** is kept as it is)', plan.edit), *notes]
+
+
+def _require_consent() -> None:
+    if not sys.stdin.isatty():
+        cause = "this edit needs a confirmation, so nothing was changed"
+        raise Refusal("terminal_required", cause, "Run it in a terminal, or add --yes.")
+    if not confirm("Make this edit?"):
+        raise Refusal("edit_declined", "nothing was changed", "Run the same command again, and answer y.")
 
 
 def _render(result: Protected) -> list[str]:
@@ -37,7 +74,7 @@ def _render(result: Protected) -> list[str]:
         f"Protection scope: {counted(len(result.ungated), 'other tool')} NOT APPROVAL-GATED (they pass through Seal)"
     )
     return [
-        f"Project .mcp.json hash before protect: {result.config_sha256}",
+        *route_text.config_hash(result.route, "before protect", result.config_sha256),
         *route_text.overview(result.route),
         scope + (f": {', '.join(named)}" if named else "") + (f" and {rest} more" if rest > 0 else ""),
         *route_text.observations(result.route),

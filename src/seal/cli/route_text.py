@@ -21,13 +21,27 @@ _NO_RECEIPTS = {
 }
 
 
+def config_hash(route: RouteStatus, when: str, sha256: str | None) -> list[str]:
+    """Shows that a project's .mcp.json is left alone. Other files do change."""
+    is_untouched = "path" in route.source and route.source["kind"] != "user" and not route.source.get("in_place")
+    return [f"Project .mcp.json hash {when}: {sha256 or 'no such file'}"] if is_untouched else []
+
+
 def overview(route: RouteStatus) -> list[str]:
     name = route.server if route.client == CLAUDE_CODE else f"{route.server} [{route.client}]"
     state = f"- {OUTSIDE}" if route.state == OUTSIDE else route.state
     headline = Line(f"Sealed MCP route {name}: {state} ({route.record})", _COLOURS.get(route.state, "red"), state)
     is_idle = route.cause and route.cause.token in _BYPASSED
     heading = "Selected, but not gated here" if is_idle else "Gated through this route"
-    return [headline, "", *boundary(route.selection, route.not_controlled, heading)]
+    return [headline, *_entry_line(route), "", *boundary(route.selection, route.not_controlled, heading)]
+
+
+def _entry_line(route: RouteStatus) -> list[str]:
+    source = route.source
+    if not (source.get("in_place") or source.get("kind") == "user"):
+        return []
+    reach = "; it applies in every folder" if source.get("shared") else ""
+    return [f"Entry: {source['kind']} scope, in {source['path']}{reach}"]
 
 
 _BYPASSED = (
@@ -36,6 +50,8 @@ _BYPASSED = (
     "override_not_here",
     "project_moved",
     "claude_config_unreadable",
+    "client_config_unreadable",
+    "route_shadowed",
 )
 
 
@@ -98,7 +114,7 @@ def guidance(route: RouteStatus) -> list[str]:
     if route.state == OUTSIDE:
         return []
     steps = [step for problem in filter(None, [route.cause, *route.warnings]) for step in problem.next_steps]
-    client = "Claude Code" if route.client == CLAUDE_CODE else "the client"
+    client = route.client_title
     if route.state == PENDING:
         steps += [
             f"1. Restart {client} in this project. Until then, a session that is already running is not gated.",

@@ -42,7 +42,7 @@ def _no_route(result: Status) -> list[str]:
         Line(f"Sealed MCP route: - {OUTSIDE}", "bold", OUTSIDE),
         "",
         *route_text.boundary([], result.not_controlled),
-        *section("Next", ["Run `seal protect SERVER TOOL...` in a project with a .mcp.json, or try `seal demo`."]),
+        *section("Next", ["Run `seal protect SERVER TOOL...`; `seal coverage` lists the servers. Or try `seal demo`."]),
         "Receipts: unavailable outside a protected project",
     ]
 

@@ -1,4 +1,7 @@
-"""Removes Seal's own override for a server. Its receipts and its records in the ledger stay."""
+"""Removes Seal's override for a server, or puts its entry back as it was.
+
+Its receipts and its records in the ledger stay.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -26,9 +29,9 @@ def run(arguments: Namespace) -> int:
 def _render(result: Unprotected) -> list[str]:
     if result.route is None:
         return [f'Removed Seal\'s override for "{result.server}", which had no record left. It is now outside Seal.']
-    hashes = {"before": result.sha256_before, "after": result.sha256_after} if result.config_file else {}
     return [
-        *(f"Project .mcp.json hash {when} unprotect: {value or 'no such file'}" for when, value in hashes.items()),
+        *route_text.config_hash(result.route, "before unprotect", result.sha256_before),
+        *route_text.config_hash(result.route, "after unprotect", result.sha256_after),
         *route_text.overview(result.route),
         *section("Next", ["Run `seal status` to confirm that the route is outside Seal."]),
         *section("Undo", [result.undo] if result.undo else []),

@@ -1,9 +1,12 @@
 """Reads the JSON files that clients keep."""
 
 import json
+import re
 from typing import Any, NoReturn
 
 from seal.kernel.strict_json import JsonObject
+
+_STRING = rb'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)'
 
 
 def parse_config(raw: bytes) -> JsonObject:
@@ -16,6 +19,16 @@ def parse_config(raw: bytes) -> JsonObject:
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
     return value
+
+
+def parse_commented(raw: bytes) -> JsonObject:
+    """The same, for a file that may have comments and trailing commas. Line numbers in errors stay right."""
+    plain = re.sub(_STRING + rb"|//[^\n]*|/\*.*?(?:\*/|\Z)", _string_or_blank, raw, flags=re.DOTALL)
+    return parse_config(re.sub(_STRING + rb"|,(?=\s*[]}])", _string_or_blank, plain))
+
+
+def _string_or_blank(found: re.Match[bytes]) -> bytes:
+    return found[1] or b" " + b"\n" * found[0].count(b"\n")
 
 
 def _refuse_constant(name: str) -> NoReturn:

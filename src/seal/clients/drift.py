@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from seal.clients.claude_code import mcp_json
+from seal.clients.client import client_of
 from seal.clients.entries import Entry, changed_members
 from seal.kernel.refusal import Refusal
 from seal.store.routes import Route
@@ -10,8 +10,7 @@ from seal.store.routes import Route
 
 def current_entry(route: Route, cwd: str | None, watch: Callable[[str], None] = lambda _: None) -> Entry:
     """The entry that a client started in `cwd` would have used, or with no `cwd` the one in the protected file."""
-    nearer = mcp_json.candidate_files(cwd) if cwd else []
-    return mcp_json.find_entry([*nearer, route.source["path"]], route.server, watch)
+    return client_of(route).pinned_entry(route, cwd, watch)
 
 
 def matching_entry(route: Route, cwd: str | None, watch: Callable[[str], None] = lambda _: None) -> Entry | Refusal:

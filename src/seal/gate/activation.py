@@ -2,9 +2,10 @@
 
 import os
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from seal.clients.claude_code.mcp_json import launch_for
+from seal.clients.client import client_of
 from seal.clients.drift import matching_entry, route_drift
 from seal.clients.entries import Entry, Launch
 from seal.kernel.refusal import Refusal
@@ -29,14 +30,15 @@ class Activation(NamedTuple):
     """Held for the wrapper's life: shared, or alone on an exclusive route."""
 
 
-def activate(state_file: str, given: Launch | None = None) -> Activation:
+def activate(state_file: str, given: Launch | None = None, words: Sequence[str] = ()) -> Activation:
+    """`words` follow the record's path on the command line of an entry that is wrapped in place."""
     deadline = time.monotonic() + _EXCLUSIVE_WAIT_S
     route = _installed_route(state_file)
     while True:
         with project_lock(route.data, route.project):
             route = _installed_route(state_file)  # It may have changed while this process waited for the lock.
             if presence := try_lock(presence_file(route), shared=not route.exclusive):
-                return _activate(route, presence, given)
+                return _activate(route, presence, given, words)
         if time.monotonic() > deadline:
             raise _lease_taken(route)
         time.sleep(0.05)
@@ -60,7 +62,7 @@ def _unless_refused(state_file: str) -> Route | None:
         return None
 
 
-def _activate(route: Route, presence: Lock, launch: Launch | None) -> Activation:
+def _activate(route: Route, presence: Lock, launch: Launch | None, words: Sequence[str]) -> Activation:
     watched = None
     if launch is None:
         cwd = os.getcwd()
@@ -70,7 +72,7 @@ def _activate(route: Route, presence: Lock, launch: Launch | None) -> Activation
             presence.release()
             note_drift(route)
             raise entry
-        launch = launch_for(entry, os.environ)
+        launch = client_of(route).served_launch(route, entry, list(words))
     route_notes.note(route, route_notes.FAULT, None)
     return Activation(route, route_notes.read_pins(route), launch, watched, presence)
 

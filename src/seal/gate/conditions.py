@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable
 
 from seal.clients.claude_code import hooks
+from seal.clients.client import client_named
 from seal.clients.entries import Entry
 from seal.gate.activation import Activation, note_drift
 from seal.kernel.refusal import Refusal
 from seal.store.files import Watched
 from seal.store.integrity import Installation
-from seal.store.layout import CLAUDE_CODE, WRAP
+from seal.store.layout import WRAP
 
 
 class Conditions:
@@ -32,8 +33,8 @@ class Conditions:
 
     def _find_answerers(self, watch: Callable[[str], None]) -> Refusal | None:
         route = self._route
-        if route.client == CLAUDE_CODE:
-            return hooks.refusal_for(hooks.find_answerers(self._cwd, watch), route.server)
+        if client := client_named(route.client):
+            return client.answerer_fault(self._cwd, route.server, watch)
         if route.client == WRAP and os.environ.get("CLAUDECODE"):
             # Claude Code may know this server by any name, so no matcher rules a hook out.
             return hooks.refusal_for(hooks.find_answerers(self._cwd, watch))

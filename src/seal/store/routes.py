@@ -32,19 +32,36 @@ class Route(NamedTuple):
     project: str
     server: str
     source: JsonObject
-    """Where the entry comes from: `kind`, and `path` if that is a file."""
+    """Where the entry comes from: `kind`, and `path` if that is a file. See `is_in_place` and `is_shared`."""
     entry: JsonObject
     """Its `digest`, and one for each of its `members`."""
     policy: JsonObject
     policy_file: JsonObject | None = None
     """The `path` and `sha256` of the file that the policy was read from."""
     override: JsonObject | None = None
-    """The entry that makes the client start Seal."""
+    """The entry that makes the client start Seal, or for one that is wrapped in place, how it begins."""
     exclusive: bool = False
     expires_ms: int = DEFAULT_EXPIRES_MS
     approvers: list[JsonObject] = []  # noqa: RUF012
     revision: int = 1
     """Counts updates, so that status can tell which sessions started before one."""
+    timeout_ms: int | None = None
+    """How long the client waits for a tool call."""
+
+    @property
+    def answer_time_ms(self) -> int:
+        """Past the client's timeout the model has been told that the call failed, so a later yes must not run it."""
+        return min(self.expires_ms, self.timeout_ms or self.expires_ms)
+
+    @property
+    def is_in_place(self) -> bool:
+        """The user's own entry has been made to start Seal, rather than being overridden by another."""
+        return bool(self.source.get("in_place"))
+
+    @property
+    def is_shared(self) -> bool:
+        """Every folder uses this entry, so the route applies in all of them, and its project is the home folder."""
+        return bool(self.source.get("shared"))
 
     @property
     def data(self) -> DataFolder:
@@ -70,7 +87,7 @@ class Route(NamedTuple):
 _TYPES: dict[str, Any] = {
     "id": str, "phase": str, "client": str, "project": str, "server": str, "source": dict, "entry": dict,
     "policy": dict, "policy_file": dict | None, "override": dict | None, "exclusive": bool, "expires_ms": int,
-    "approvers": list, "revision": int,
+    "approvers": list, "revision": int, "timeout_ms": int | None,
 }  # fmt: skip
 _NESTED_STRINGS = {
     "source": ("kind",),

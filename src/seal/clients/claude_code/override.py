@@ -1,16 +1,15 @@
-"""Seal's local-scope override. Seal reads Claude Code's config, and changes it only through `claude mcp`."""
+"""Changes Claude Code's local scope, and only through `claude mcp`."""
 
 import json
 import re
 import shlex
+import shutil
 import subprocess
 
-from seal.clients.claude_code.project import config_file
-from seal.clients.config_files import parse_config
+from seal.clients.claude_code.local_scope import SPARE, read_config, stored_in
+from seal.clients.wrapper_entry import is_override, is_same_entry
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
-from seal.kernel.wire import member
-from seal.store.files import read_bytes
 from seal.store.locks import Lock
 
 _RESERVED_NAMES = ("workspace", "claude-in-chrome", "computer-use", "__proto__")
@@ -18,20 +17,13 @@ _CLAUDE_TIMEOUT_S = 60
 INSTALL_CLAUDE = "Put Claude Code on PATH (`npm install -g @anthropic-ai/claude-code`), or use `seal wrap`."
 
 
-def read_config() -> JsonObject:
-    try:
-        return parse_config(read_bytes(config_file()))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
-        cause = f"Claude Code's config {config_file()} cannot be read: {error}"
-        raise Refusal(
-            "claude_config_unreadable", cause, "Repair it; Claude Code keeps copies in its backups folder."
-        ) from None
-
-
 def local_entries(project: str) -> JsonObject:
-    return member(member(member(read_config(), "projects"), project), "mcpServers")
+    return stored_in(read_config(), project)
+
+
+def require_claude() -> None:
+    if shutil.which("claude") is None:
+        raise Refusal("claude_unavailable", "`claude` is not on PATH", INSTALL_CLAUDE)
 
 
 def require_overridable(server: str) -> None:
@@ -42,7 +34,7 @@ def require_overridable(server: str) -> None:
 
 
 def add(project: str, server: str, definition: JsonObject, lock: Lock) -> None:
-    if definition.keys() <= {"type", "command", "args"}:
+    if definition.keys() == {"type", "command", "args"} and is_override(definition):
         command = ["add", "--scope", "local", "--", server, definition["command"], *definition["args"]]
     else:
         command = ["add-json", "--scope", "local", "--", server, json.dumps(definition)]
@@ -59,10 +51,35 @@ def remove(project: str, server: str, lock: Lock) -> None:
         raise Refusal("claude_remove_failed", f"`claude mcp remove` did not remove the override: {output}", by_hand)
 
 
-def is_same_entry(found: object, definition: JsonObject) -> bool:
-    """Claude Code adds an empty `env`, and takes a missing `type` for stdio."""
-    usual = {"type": "stdio", "env": {}}
-    return isinstance(found, dict) and {**usual, **found} == {**usual, **definition}
+def replace(project: str, server: str, definition: JsonObject, spare: JsonObject, lock: Lock) -> None:
+    """`claude mcp` can only remove and add, so `spare`, which starts Seal too, holds the entry in between."""
+    settle(project, server, lock)
+    if not is_same_entry(local_entries(project).get(server), definition):
+        _add_spare(project, server, spare, lock)
+        remove(project, server, lock)
+        add(project, server, definition, lock)
+        remove(project, server + SPARE, lock)
+
+
+def _add_spare(project: str, server: str, spare: JsonObject, lock: Lock) -> None:
+    try:
+        add(project, server + SPARE, spare, lock)
+    except Refusal:
+        if (kept := local_entries(project).get(server + SPARE)) is None:
+            raise
+        remove(project, server + SPARE, lock)
+        dropped = ", ".join(name for name in spare if kept.get(name) != spare[name])
+        cause = f'`claude mcp` would drop {dropped} from the local entry "{server}", so it was left as it is'
+        raise Refusal("entry_not_wrappable", cause, "Claude Code ignores that; take it out of the entry.") from None
+
+
+def settle(project: str, server: str, lock: Lock) -> None:
+    """Finishes a `replace` that was cut short."""
+    stored = local_entries(project)
+    if server + SPARE in stored:
+        if server not in stored:
+            add(project, server, stored[server + SPARE], lock)
+        remove(project, server + SPARE, lock)
 
 
 def _run(arguments: list[str], project: str, lock: Lock) -> str:

@@ -1,0 +1,115 @@
+"""Every MCP server that a client would load in this folder, and whether Seal stands in front of it."""
+
+from dataclasses import dataclass, field, replace
+
+from seal.box.route_status import route_status
+from seal.box.terms import command_for
+from seal.box.workspace import Workspace
+from seal.clients.client import Client, Declared, all_clients
+from seal.clients.lookup import find_declared, protect_command
+from seal.clients.wrapper_entry import served_record, wrap_arguments
+from seal.kernel.refusal import Refusal
+from seal.store import route_notes
+from seal.store.layout import WRAP
+from seal.store.routes import Route, load_route, route_policy
+
+GATED, PASSING, OUTSIDE, NOT_LOADED = "gated", "passing through", "outside Seal", "not loaded"
+
+
+@dataclass(frozen=True)
+class Covered:
+    client: str
+    server: str
+    scope: str
+    path: str
+    state: str
+    gated_tools: list[str] = field(default_factory=list)
+    passing_tools: list[str] = field(default_factory=list)
+    record: str | None = None
+    note: str | None = None
+    steps: list[str] = field(default_factory=list)
+    """What has to be done before `command`."""
+    command: str | None = None
+    """Would protect it."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    project: str
+    servers: list[Covered]
+    unreadable: list[Refusal]
+    unseen: list[str]
+    complete: bool
+    """Every file could be read, and no server that would be loaded is outside Seal."""
+
+
+def coverage(workspace: Workspace) -> Coverage:
+    """Reads files only: no server and no client is started."""
+    servers, unreadable, unseen = [], [], []
+    for client in all_clients():
+        unreadable += [each for each in client.declarations(workspace.cwd) if isinstance(each, Refusal)]
+        loaded = sorted(client.servers(workspace.cwd).items())
+        servers += [_cover(workspace, client, declared) for _, declared in loaded]
+        unseen += [f"{client.title}: {place}" for place in client.unseen if loaded]
+    complete = not unreadable and all(each.state != OUTSIDE for each in servers)
+    return Coverage(workspace.project, servers, unreadable, unseen, complete)
+
+
+def _cover(workspace: Workspace, client: Client, declared: Declared) -> Covered:
+    row = Covered(client.name, declared.server, declared.scope, declared.path, OUTSIDE)
+    if declared.off:
+        return replace(row, state=NOT_LOADED, note=declared.off)
+    try:
+        if record := served_record(declared.value):
+            return _through_route(workspace, client, row, record)
+        if arguments := wrap_arguments(declared.value):
+            return _through_wrap(workspace, row, arguments)
+    except Refusal as problem:
+        return replace(row, state=NOT_LOADED, note=problem.cause, steps=list(problem.next_steps))
+    return _outside(workspace, client, declared, row)
+
+
+def _through_route(workspace: Workspace, client: Client, row: Covered, record: str) -> Covered:
+    route = load_route(record)
+    if route is None or route.phase == "removed":
+        raise Refusal("state_broken", "it starts Seal, but no record says what to protect", "Run `seal status`.")
+    row = _with_tools(replace(row, scope=route.source["kind"], path=route.source["path"]), route)
+    if cause := route_status(workspace, route).cause:
+        # An entry that is no longer as Seal wrote it may only look as if it started Seal.
+        state = OUTSIDE if cause.token in ("local_override_drifted", "route_shadowed") else row.state
+        return replace(row, state=state, note=cause.cause, steps=list(cause.next_steps))
+    return row
+
+
+def _through_wrap(workspace: Workspace, row: Covered, arguments: list[str]) -> Covered:
+    routes = [each.route for each in workspace.records() if each.route and each.client == WRAP]
+    if route := next((each for each in routes if each.server in arguments and each.phase == "installed"), None):
+        return _with_tools(row, route)
+    return replace(row, state=GATED, note="by `seal wrap`, which has not run here yet, so its tools are not known")
+
+
+def _with_tools(row: Covered, route: Route) -> Covered:
+    policy = route_policy(route)
+    tools = route_notes.last_listed(route, route_notes.read_pins(route)) or {}
+    passing = [name for name in tools if policy.always_passes(name)]
+    gated = [name for name in tools if not policy.always_passes(name)]
+    row = replace(row, state=GATED, gated_tools=gated, passing_tools=passing, record=route.path)
+    return (
+        replace(row, state=PASSING, command=command_for("update", route, "TOOL...")) if passing and not gated else row
+    )
+
+
+def _outside(workspace: Workspace, client: Client, declared: Declared, row: Covered) -> Covered:
+    stored = workspace.find(declared.server, client.name)
+    if stored and stored.route and stored.route.phase == "installed":
+        try:
+            if cause := route_status(workspace, stored.route).cause:
+                return replace(row, note=cause.cause, steps=list(cause.next_steps))
+        except Refusal as problem:
+            return replace(row, note=problem.cause, steps=list(problem.next_steps))
+    if isinstance(declared.value, dict) and declared.value.get("type") in ("sse", "ws", "sdk"):
+        step = "Change the entry to the server's Streamable HTTP address, with type http."
+        row = replace(row, note=f'Seal does not speak "{declared.value["type"]}"', steps=[step])
+    rivals = find_declared(client, workspace.cwd, declared.server) if declared.scope == "local" else []
+    flags = ["--local"] if any(each.scope == "project" for each in rivals) else []
+    return replace(row, steps=[*row.steps, *declared.recipe], command=protect_command(client, declared, *flags))

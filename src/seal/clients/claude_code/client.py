@@ -1,0 +1,125 @@
+"""Claude Code: a project's or a user's entry gets a local override, and a local entry is wrapped in place."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from seal.clients.claude_code import local_scope, mcp_json
+from seal.clients.claude_code.project import checkout_root, config_file, settings_files
+from seal.clients.client import Client, Declared, Watch, milliseconds
+from seal.clients.config_files import parse_config
+from seal.clients.entries import Entry, Launch
+from seal.clients.wrapped import given_command
+from seal.clients.wrapper_entry import is_override
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.wire import member
+from seal.store.files import read_bytes
+from seal.store.layout import CLAUDE_CODE
+from seal.store.locks import Lock
+from seal.store.routes import Route
+
+_VARIABLE = r"\$\{[^}]*\}"
+
+
+class ClaudeCode(Client):
+    name, title = CLAUDE_CODE, "Claude Code"
+    unseen = ("servers that --mcp-config, --plugin-dir, an agent's definition or a claude.ai account adds",)
+
+    def declarations(self, cwd: str) -> Iterator[Declared | Refusal]:
+        from seal.clients.claude_code.scopes import declarations
+
+        return declarations(cwd)
+
+    def adopt(self, declared: Declared, cwd: str) -> tuple[JsonObject, Entry]:
+        source: JsonObject = {"kind": declared.scope, "path": declared.path}
+        if declared.scope == "local":
+            source["in_place"] = True
+        return source, mcp_json.checked_entry(local_scope.unwrapped(declared.value), declared.server, declared.path)
+
+    def pinned_entry(self, route: Route, cwd: str | None, watch: Watch) -> Entry:
+        kind, path = route.source["kind"], route.source["path"]
+        nearer = mcp_json.candidate_files(cwd) if cwd and kind != "local" else []
+        if kind not in ("local", "user"):
+            return mcp_json.find_entry([*nearer, path], route.server, watch)
+        with suppress(Refusal):
+            if nearer:
+                return mcp_json.find_entry(nearer, route.server, watch)
+        watch(path)
+        config = local_scope.read_config(path)
+        entries = local_scope.entries_in(config, route.project) if kind == "local" else member(config, "mcpServers")
+        if route.server not in entries:
+            cause = f'Claude Code\'s {kind} scope has no server "{route.server}"'
+            raise Refusal("project_server_absent", cause, "Put its entry back.")
+        return mcp_json.checked_entry(local_scope.unwrapped(entries[route.server]), route.server, path)
+
+    def launch(self, entry: Entry, cwd: str) -> tuple[Launch, str]:
+        environment = dict(os.environ)
+        for path in settings_files(cwd):
+            with suppress(OSError, ValueError):
+                environment |= {name: str(each) for name, each in member(parse_config(read_bytes(path)), "env").items()}
+        return mcp_json.launch_for(entry, environment | {"CLAUDE_PROJECT_DIR": cwd}), cwd
+
+    def served_launch(self, route: Route, entry: Entry, words: list[str]) -> Launch:
+        if route.is_in_place and entry.value.get("type", "stdio") == "stdio":
+            # Claude Code has set `env` already, and a second pass could expand a value that refers to itself again.
+            return given_command(entry.value, words, entry.value.get("env", {}), _VARIABLE)
+        return mcp_json.launch_for(entry, os.environ)
+
+    def timeout_ms(self, entry: Entry) -> int | None:
+        return milliseconds(entry.value.get("timeout"))
+
+    def placed(self, route: Route) -> Declared:
+        return Declared(route.server, "local", config_file(), local_scope.entries(route.project).get(route.server))
+
+    def wanted(self, route: Route, placed: JsonObject) -> JsonObject:
+        starter = route.override or {}
+        return local_scope.wrapped(placed, starter) if route.is_in_place else starter
+
+    def require_installable(self, route: Route) -> None:
+        from seal.clients.claude_code import override
+
+        override.require_overridable(route.server)
+        override.require_claude()
+
+    def install(self, route: Route, lock: Lock) -> None:
+        from seal.clients.claude_code import override
+
+        placed = self.placed(route).value
+        if route.is_in_place:
+            wrapped = self.wanted(route, placed)
+            override.replace(route.project, route.server, wrapped, wrapped, lock)
+            return
+        if is_override(placed):
+            override.remove(route.project, route.server, lock)
+        override.add(route.project, route.server, route.override or {}, lock)
+
+    def uninstall(self, route: Route, lock: Lock) -> None:
+        from seal.clients.claude_code import override
+
+        placed = self.placed(route).value
+        if (plain := local_scope.unwrapped(placed)) != placed:
+            override.replace(route.project, route.server, plain, placed, lock)
+        else:
+            override.remove(route.project, route.server, lock)
+
+    def tidy(self, route: Route, lock: Lock) -> None:
+        from seal.clients.claude_code import override
+
+        override.settle(route.project, route.server, lock)
+
+    def answerer_fault(self, cwd: str, server: str, watch: Watch = lambda _: None) -> Refusal | None:
+        from seal.clients.claude_code import hooks
+
+        return hooks.refusal_for(hooks.find_answerers(cwd, watch), server)
+
+    def bypasses(self, route: Route, cwd: str) -> list[str]:
+        lines = ["Claude Code run with --mcp-config, --setting-sources or another CLAUDE_CONFIG_DIR"]
+        if route.source.get("kind") == "user":
+            lines.append("Claude Code in any other project, where this user-scope server runs unguarded")
+        if checkout_root(cwd) is None and not route.is_in_place:
+            lines.append("Claude Code started in a subfolder, since this project is not a git repository")
+        return lines
+
+
+CLIENT = ClaudeCode()

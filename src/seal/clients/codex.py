@@ -1,0 +1,180 @@
+"""Codex: `[mcp_servers.NAME]` in its config.toml files. Entries of one name are merged, member by member."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+import tomli
+
+from seal.clients.claude_code.project import checkout_root, project_key
+from seal.clients.client import Declared, Watch, milliseconds, picked
+from seal.clients.entries import Entry
+from seal.clients.file_client import FileClient, text_table
+from seal.clients.wrapped import Wrapping, unwrap
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.store.files import ancestors
+from seal.store.routes import Route
+
+_DEFAULT_TIMEOUT_MS = 300_000
+_UNTRUSTED = "Codex does not trust this folder"
+_INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "SSL_CERT_FILE")
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_FOR_REMOTE = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_DIR", "DBUS_SESSION_BUS_ADDRESS")
+# With any of these beside a command, Codex refuses to start at all.
+_REMOTE_ONLY = (
+    "http_headers", "env_http_headers", "bearer_token_env_var", "http_headers_helper", "http_headers_helper_env_vars",
+    "oauth", "oauth_resource", "auth",
+)  # fmt: skip
+
+
+class Codex(FileClient):
+    name, title = "codex", "Codex"
+    unseen = ("servers that -c, a profile, a plugin or an app adds",)
+    table, is_toml = "mcp_servers", True
+    unpinned = (
+        "enabled", "required", "tools", "enabled_tools", "disabled_tools", "default_tools_approval_mode",
+        "startup_timeout_sec", "startup_timeout_ms",
+    )  # fmt: skip
+
+    def parse(self, raw: bytes) -> JsonObject:
+        try:
+            return tomli.loads(raw.decode("utf-8-sig"))
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+
+    def files(self, cwd: str) -> list[tuple[str, str]]:
+        return [*(("project", path) for path in _project_files(cwd)), ("user", _user_file()), _SYSTEM]
+
+    def declarations(self, cwd: str) -> Iterator[Declared | Refusal]:
+        found, trusted = list(super().declarations(cwd)), self._trusted()
+        yield from (each for each in found if isinstance(each, Refusal))
+        layers: dict[str, list[Declared]] = {}
+        for each in (each for each in found if isinstance(each, Declared)):
+            folder = os.path.dirname(os.path.dirname(each.path))
+            if each.scope != "project" or {folder, checkout_root(cwd), project_key(cwd)} & trusted:
+                layers.setdefault(each.server, []).append(each)
+            else:
+                trust = f"Start Codex in {project_key(cwd)} and trust the folder when it asks."
+                yield each._replace(off=_UNTRUSTED, recipe=(trust,))
+        yield from map(_merged_declaration, layers.values())
+
+    def _trusted(self) -> set[str]:
+        with suppress(Refusal, AttributeError):
+            projects = self.read(_user_file()).get("projects", {})
+            return {folder for folder, each in projects.items() if each.get("trust_level") == "trusted"}
+        return set()
+
+    def adopt(self, declared: Declared, cwd: str) -> tuple[JsonObject, Entry]:
+        paths = [path for _, path in self.files(cwd)]
+        source, _ = super().adopt(declared, cwd)
+        source["beneath"] = paths[paths.index(declared.path) + 1 :]
+        above = paths[: paths.index(declared.path)]
+        if source["shared"]:
+            above = [*above, *(f"{folder}/.codex/config.toml" for folder in sorted(self._trusted()))]
+        self._require_whole(declared, [path for path in above if path != declared.path], source["beneath"])
+        return source, self._pinned(source, declared.server, lambda _: None)
+
+    def _require_whole(self, declared: Declared, above: list[str], beneath: list[str]) -> None:
+        """Another file's half of an entry, merged with Seal's, would break the server or Codex itself."""
+        own = unwrap(self.entries(declared.path)[declared.server])
+        for path in *above, *beneath:
+            other = self._layer(path, declared.server)
+            half = picked(other, "command", "args", "url", *_REMOTE_ONLY).keys()
+            if path in beneath:
+                clashes = half - own.keys() - {"command"} or ("url" in own and half)
+            else:
+                clashes = half and half != {"command", "args"}
+            if clashes:
+                cause = f'Codex merges "{declared.server}" in {declared.path} with the entry in {path}'
+                fix = "Give each of the two its own `command` and `args`, or give one of them another name."
+                raise Refusal("entry_not_wrappable", f"{cause}, and wrapping one would break the other", fix)
+
+    def _layer(self, path: str, server: str) -> JsonObject:
+        with suppress(Refusal):
+            if isinstance(value := self.entries(path).get(server), dict):
+                return value
+        return {}
+
+    def pinned_entry(self, route: Route, cwd: str | None, watch: Watch) -> Entry:
+        return self._pinned(route.source, route.server, watch)
+
+    def _pinned(self, source: JsonObject, server: str, watch: Watch) -> Entry:
+        for path in source["path"], *source["beneath"]:
+            watch(path)
+        own = unwrap(self.entries(source["path"]).get(server))
+        beneath = [unwrap(self._layer(path, server)) for path in source["beneath"]]
+        return self.checked(own and _merge([own, *beneath]), server, source["path"])
+
+    def inherited(self, value: JsonObject, cwd: str) -> Mapping[str, str]:
+        listed = value.get("env_vars") if isinstance(value.get("env_vars"), list) else []
+        names = [str(each.get("name") if isinstance(each, dict) else each) for each in listed or ()]
+        return picked(os.environ, *_INHERITED, *names)
+
+    def env_expected(self, route: Route, value: JsonObject) -> Mapping[str, str]:
+        """Any project may set variables of its own over a user's entry, and a wrapper is not told which project."""
+        return {} if route.is_shared else self.env_set_by(value)
+
+    def remote(self, value: JsonObject, environment: Mapping[str, str], cwd: str) -> JsonObject:
+        if "http_headers_helper" in value:
+            cause = "this entry gets its headers from a helper that only Codex can run"
+            raise Refusal("entry_not_wrappable", cause, "Use `bearer_token_env_var` or `env_http_headers` instead.")
+        by_variable = text_table(value, "env_http_headers").items()
+        headers = {name: environment[variable] for name, variable in by_variable if environment.get(variable)}
+        if "bearer_token_env_var" in value:
+            headers["Authorization"] = f"Bearer ${{{value['bearer_token_env_var']}}}"
+        return {"type": "http", "url": value["url"], "headers": text_table(value, "http_headers") | headers}
+
+    def remote_wrapping(self, value: JsonObject, target: str) -> Wrapping:
+        names = [*picked(value, "bearer_token_env_var").values(), *text_table(value, "env_http_headers").values()]
+        return Wrapping(target, _REMOTE_ONLY, ("env_vars", list(dict.fromkeys([*map(str, names), *_FOR_REMOTE]))))
+
+    def timeout_ms(self, entry: Entry) -> int | None:
+        return milliseconds(entry.value.get("tool_timeout_sec"), 1000) or _DEFAULT_TIMEOUT_MS
+
+    def bypasses(self, route: Route, cwd: str) -> list[str]:
+        lines = ["Codex run with -c, a profile or another CODEX_HOME"]
+        if route.is_shared:
+            lines.append("Codex in a project that has its own command for this name")
+        for path in _project_files(cwd):
+            if path != route.source["path"] and path not in route.source["beneath"]:
+                members = self._layer(path, route.server).keys() - {"command", "args", *self.unpinned}
+                lines += [f"{', '.join(sorted(members))} as set in {path}, which is not pinned"] if members else []
+        return lines
+
+
+_SYSTEM = ("system", "/etc/codex/config.toml")
+
+
+def _user_file() -> str:
+    return f"{os.path.abspath(os.environ.get('CODEX_HOME') or os.path.expanduser('~/.codex'))}/config.toml"
+
+
+def _project_files(cwd: str) -> list[str]:
+    """From this folder up to the checkout's root."""
+    folders = ancestors(cwd)
+    paths = [f"{folder}/.codex/config.toml" for folder in folders[: folders.index(checkout_root(cwd) or cwd) + 1]]
+    return [path for path in paths if os.path.realpath(path) != os.path.realpath(_user_file())]
+
+
+def _merged_declaration(layers: list[Declared]) -> Declared:
+    """It lies in the strongest file that says what to start."""
+    whole = (each for each in layers if isinstance(each.value, dict) and picked(each.value, "command", "url"))
+    home, value = next(whole, layers[0]), _merge([each.value for each in layers])
+    off = "it has enabled = false" if isinstance(value, dict) and value.get("enabled") is False else None
+    copy = f"Copy its entry from {home.path} into {_user_file()}."
+    return home._replace(value=value, off=off, recipe=(copy,) if home.scope == "system" else ())
+
+
+def _merge(strongest_first: list[Any]) -> Any:
+    def over(strong: Any, weak: Any) -> Any:
+        if not (isinstance(strong, dict) and isinstance(weak, dict)):
+            return strong
+        return weak | {name: over(each, weak.get(name)) for name, each in strong.items()}
+
+    return reduce(over, strongest_first)
+
+
+CLIENT = Codex()

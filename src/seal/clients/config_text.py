@@ -1,0 +1,103 @@
+"""Finds where each key and value stands in a JSON or TOML text that is known to parse, comments and all."""
+
+import json
+import re
+from typing import NamedTuple
+
+import tomli
+
+Path = tuple[str | int, ...]
+
+_BASIC = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_GAP = re.compile(r"(?:[\s\ufeff]+|#[^\n]*|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
+_NAME = re.compile(rf"{_BASIC}|'[^']*'|[\w-]+")
+_SCALAR = re.compile(
+    rf'''"""(?:\\.|[^\\])*?"{{3,5}}|\'\'\'.*?'{{3,5}}|{_BASIC}|'[^']*'|[\w+.:-]+(?: \d[\w+.:-]*)?''', re.DOTALL
+)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Place(NamedTuple):
+    """A member, or an item of a list, which is all value."""
+
+    start: int
+    name: Span
+    """The last part of a dotted key, within any quotes."""
+    value: Span
+    is_inline: bool
+    """Commas part it from its neighbours, rather than lines."""
+
+
+class Outline:
+    def __init__(self, text: str, *, is_toml: bool) -> None:
+        self.text, self._is_toml, self._at = text, is_toml, 0
+        self.places: dict[Path, Place] = {}
+        self.names: list[tuple[Path, Span]] = []
+        """Every mention of a key: TOML may name a table in several headers and dotted keys."""
+        if is_toml:
+            self._document()
+        else:
+            self._value(())
+
+    def next_token(self, at: int) -> int:
+        return self._match(_GAP, at).end
+
+    def _match(self, pattern: re.Pattern[str], at: int) -> Span:
+        if found := pattern.match(self.text, at):
+            return Span(*found.span())
+        raise ValueError(f"line {self.text.count(chr(10), 0, at) + 1} is written in a way that Seal cannot edit")
+
+    def _take(self, mark: str) -> bool:
+        start = self.next_token(self._at)
+        if is_there := self.text.startswith(mark, start):
+            self._at = start + len(mark)
+        return is_there
+
+    def _document(self) -> None:
+        table: Path = ()
+        while self.next_token(self._at) < len(self.text):
+            if self._take("["):
+                is_array = self._take("[")
+                table = self._key(())
+                self._take("]]" if is_array else "]")
+            else:
+                self._member(table, is_inline=False)
+
+    def _key(self, path: Path) -> Path:
+        start, self._at = self._match(_NAME, self.next_token(self._at))
+        name = self.text[start : self._at]
+        quote = int(name[0] in "\"'")
+        if "\\" in name:
+            name = next(iter(tomli.loads(f"{name} = 0"))) if self._is_toml else json.loads(name)
+        elif quote:
+            name = name[1:-1]
+        self.names.append(((*path, name), Span(start + quote, self._at - quote)))
+        return self._key((*path, name)) if self._take(".") else (*path, name)
+
+    def _member(self, table: Path, *, is_inline: bool) -> None:
+        start = self.next_token(self._at)
+        path = self._key(table)
+        name = self.names[-1][1]
+        self._take("=" if self._is_toml else ":")
+        self.places[path] = Place(start, name, self._value(path), is_inline)
+
+    def _value(self, path: Path) -> Span:
+        start = self.next_token(self._at)
+        if self._take("{"):
+            while not self._take("}"):
+                self._member(path, is_inline=True)
+                self._take(",")
+        elif self._take("["):
+            index = 0
+            while not self._take("]"):
+                item = self._value((*path, index))
+                self.places[*path, index] = Place(item.start, item, item, True)
+                self._take(",")
+                index += 1
+        else:
+            self._at = self._match(_SCALAR, start).end
+        return Span(start, self._at)

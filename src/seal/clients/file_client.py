@@ -1,0 +1,182 @@
+"""A client with no private override, whose entries Seal wraps in the user's own files."""
+
+import json
+import os
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from seal.clients.claude_code import mcp_json
+from seal.clients.client import Client, Declared, Watch, picked
+from seal.clients.config_files import parse_commented
+from seal.clients.entries import Command, Entry, Launch
+from seal.clients.wrapped import Wrapping, given_command, unwrap, wrap
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.store.files import read_bytes
+from seal.store.locks import Lock
+from seal.store.routes import Route
+
+
+class FileClient(Client):
+    table = "mcpServers"
+    is_toml = False
+    url_members: tuple[str, ...] = ("url",)
+    unpinned: tuple[str, ...] = ()
+    """Members that say nothing of what is started, and that the client may itself rewrite."""
+    variable: str | None = None
+    """The pattern of a variable that the client fills in."""
+
+    @abstractmethod
+    def files(self, cwd: str) -> list[tuple[str, str]]:
+        """The scope and path of each, strongest first."""
+
+    @abstractmethod
+    def remote(self, value: JsonObject, environment: Mapping[str, str], cwd: str) -> JsonObject:
+        """An entry that has a URL, as `.mcp.json` would put it."""
+
+    @abstractmethod
+    def remote_wrapping(self, value: JsonObject, target: str) -> Wrapping: ...
+
+    def expand(self, text: str, environment: Mapping[str, str], cwd: str) -> str:
+        return text
+
+    def inherited(self, value: JsonObject, cwd: str) -> Mapping[str, str]:
+        """What a server's environment holds besides the entry's `env`."""
+        return os.environ
+
+    def env_set_by(self, value: JsonObject) -> Mapping[str, str]:
+        return dict(value.get("env", {}))
+
+    def env_expected(self, route: Route, value: JsonObject) -> Mapping[str, str]:
+        """What a wrapper must find in its environment."""
+        return self.env_set_by(value)
+
+    def parse(self, raw: bytes) -> JsonObject:
+        return parse_commented(raw)
+
+    def read(self, path: str) -> JsonObject:
+        try:
+            config = self.parse(read_bytes(path))
+            if not isinstance(config.get(self.table, {}), dict):
+                raise ValueError(f'"{self.table}" does not hold servers by name')
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError) as error:
+            cause = f"{self.title}'s config {path} cannot be read: {error}"
+            raise Refusal("client_config_unreadable", cause, "Repair that file, and save it as UTF-8.") from None
+        return config
+
+    def entries(self, path: str) -> JsonObject:
+        return dict(self.read(path).get(self.table, {}))
+
+    def declarations(self, cwd: str) -> Iterator[Declared | Refusal]:
+        files = self.files(cwd)
+        users = [os.path.realpath(path) for scope, path in files if scope == "user"]
+        for scope, path in files:
+            if scope == "user" or os.path.realpath(path) not in users:  # In the home folder the two are one file.
+                try:
+                    yield from (Declared(name, scope, path, value) for name, value in self.entries(path).items())
+                except Refusal as problem:
+                    yield problem
+
+    def adopt(self, declared: Declared, cwd: str) -> tuple[JsonObject, Entry]:
+        source = {"kind": declared.scope, "path": declared.path, "in_place": True, "shared": declared.scope == "user"}
+        return source, self.checked(declared.value, declared.server, declared.path)
+
+    def pinned_entry(self, route: Route, cwd: str | None, watch: Watch) -> Entry:
+        watch(route.source["path"])
+        return self.checked(self.placed(route).value, route.server, route.source["path"])
+
+    def checked(self, value: Any, server: str, path: str) -> Entry:
+        if value is None:
+            raise Refusal("project_server_absent", f'{path} declares no server "{server}"', "Put its entry back.")
+        value = unwrap(json.loads(json.dumps(value, default=str)))  # TOML has dates.
+        mcp_json.checked_entry(value and self._to_check(value), server, path)
+        return Entry({name: each for name, each in value.items() if name not in self.unpinned}, path)
+
+    def _to_check(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        if url := self._url_member(value):
+            return {**value, "type": "http", "url": value[url]}
+        return {**value, "type": "stdio"}
+
+    def _url_member(self, value: JsonObject) -> str | None:
+        return next((name for name in self.url_members if name in value), None)
+
+    def launch(self, entry: Entry, cwd: str) -> tuple[Launch, str]:
+        value = entry.value
+        if self._url_member(value):
+            return self._reach(entry, cwd), cwd
+        argv = [self.expand(word, os.environ, cwd) for word in (value["command"], *value.get("args", []))]
+        own = {name: self.expand(text, os.environ, cwd) for name, text in self.env_set_by(value).items()}
+        folder = os.path.join(cwd, self.expand(str(value.get("cwd", "")), os.environ, cwd))
+        return Command(argv, {**self.inherited(value, cwd), **own}), folder
+
+    def served_launch(self, route: Route, entry: Entry, words: list[str]) -> Launch:
+        if self._url_member(entry.value):
+            return self._reach(entry, os.getcwd())
+        return given_command(entry.value, words, self.env_expected(route, entry.value), self.variable)
+
+    def _reach(self, entry: Entry, cwd: str) -> Launch:
+        return mcp_json.launch_for(Entry(self.remote(entry.value, os.environ, cwd), entry.path), os.environ)
+
+    def expanded_remote(self, value: JsonObject, environment: Mapping[str, str], cwd: str) -> JsonObject:
+        url, headers = value[self._url_member(value) or "url"], text_table(value, "headers")
+        filled = {name: self.expand(text, environment, cwd) for name, text in headers.items()}
+        return {"type": "http", **picked(value, "type"), "url": self.expand(url, environment, cwd), "headers": filled}
+
+    def passing_on(self, value: JsonObject, names: list[str], reference: str) -> tuple[str, JsonObject] | None:
+        """An `env` that hands the wrapper these variables, unless the entry has its own."""
+        wanted = {name: reference % name for name in names}
+        if "env" not in value:
+            return ("env", wanted) if wanted else None
+        if missing := [name for name in wanted if name not in text_table(value, "env")]:
+            cause = f'this entry has its own "env", which would not hand Seal {", ".join(missing)}'
+            raise Refusal("entry_not_wrappable", cause, f'Remove "env", or add {json.dumps(wanted)} to it.')
+        return None
+
+    def variables_in(self, value: JsonObject, pattern: str) -> list[str]:
+        texts = [*picked(value, *self.url_members).values(), *text_table(value, "headers").values()]
+        return list(dict.fromkeys(name for text in texts for name in re.findall(pattern, text)))
+
+    def wrapping(self, value: JsonObject) -> Wrapping:
+        target = self._url_member(value)
+        if target and (others := [name for name in (*self.url_members, "command", "args") if name in value][1:]):
+            cause = f'this entry has both "{target}" and "{others[0]}"'
+            raise Refusal("entry_not_wrappable", cause, f"Remove the one that {self.title} is not meant to use.")
+        return self.remote_wrapping(value, target) if target else Wrapping()
+
+    def placed(self, route: Route) -> Declared:
+        path = route.source["path"]
+        return Declared(route.server, route.source["kind"], path, self.entries(path).get(route.server))
+
+    def wanted(self, route: Route, placed: JsonObject) -> JsonObject:
+        return wrap(plain := unwrap(placed), route.override or {}, self.wrapping(plain))
+
+    def needs_consent(self) -> bool:
+        return True
+
+    def require_installable(self, route: Route) -> None:
+        from seal.clients.file_edit import edited
+
+        edited(self, route, route.override)
+
+    def install(self, route: Route, lock: Lock) -> None:
+        from seal.clients.file_edit import edited, save
+
+        save(route.source["path"], edited(self, route, route.override))
+
+    def uninstall(self, route: Route, lock: Lock) -> None:
+        from seal.clients.file_edit import edited, save
+
+        save(route.source["path"], edited(self, route, None))
+
+
+def text_table(value: JsonObject, name: str) -> dict[str, str]:
+    table = value.get(name, {})
+    if not isinstance(table, dict) or not all(isinstance(each, str) for each in table.values()):
+        raise Refusal("project_server_invalid", f'the entry\'s "{name}" does not hold strings by name', "Correct it.")
+    return table

@@ -1,0 +1,56 @@
+"""Changes one entry in a client's file, and proves that nothing else changed before it writes."""
+
+import json
+import os
+import stat
+
+from seal.clients.config_text import Outline
+from seal.clients.file_client import FileClient
+from seal.clients.text_wrap import unwrap_text, wrap_text
+from seal.clients.wrapped import unwrap, wrap
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.store.files import read_bytes, write_whole
+from seal.store.routes import Route
+
+_BY_HAND = "Or edit it yourself: `seal wrap --help` shows the command that gates a server in any config."
+
+
+def edited(client: FileClient, route: Route, starter: JsonObject | None) -> bytes:
+    """The file with the route's entry wrapped in `starter`, or with no starter as it was before that."""
+    path, entry = route.source["path"], (client.table, route.server)
+    if not (os.access(path, os.W_OK) and os.access(os.path.dirname(os.path.realpath(path)), os.W_OK)):
+        raise Refusal("entry_not_wrappable", f"{path} is read-only", "Make it and its folder writable.", _BY_HAND)
+    raw = read_bytes(path)
+    try:
+        config = client.parse(raw)
+        found = config[client.table][route.server]
+        text, value = unwrap_text(Outline(raw.decode(), is_toml=client.is_toml), entry, found), unwrap(found)
+        if starter:
+            how = client.wrapping(value)
+            text = wrap_text(Outline(text, is_toml=client.is_toml), entry, value, starter, how)
+            value = wrap(value, starter, how)
+        config[client.table][route.server] = value
+        if _comparable(client.parse(text.encode())) != _comparable(config):
+            raise ValueError("the edit would change more than that entry")
+    except (ValueError, LookupError, RecursionError) as error:
+        cause = f'"{route.server}" in {path} cannot be edited safely ({error}), so it was left as it is'
+        raise Refusal(
+            "entry_not_wrappable", cause, "Write the entry plainly, with each member once.", _BY_HAND
+        ) from None
+    return text.encode()
+
+
+def _comparable(config: JsonObject) -> str:
+    return json.dumps(config, sort_keys=True, default=str)  # As text, because nan differs from itself.
+
+
+def save(path: str, content: bytes) -> None:
+    """Whole or not at all, through any link, and with the owner and mode that the file had."""
+    path = os.path.realpath(path)
+    if read_bytes(path) != content:
+        before = os.stat(path)
+        write_whole(path, content)
+        os.chmod(path, stat.S_IMODE(before.st_mode))
+        if os.geteuid() == 0:
+            os.chown(path, before.st_uid, before.st_gid)

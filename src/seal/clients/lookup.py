@@ -1,0 +1,44 @@
+"""Finds the entry that a person means by a server's name."""
+
+import shlex
+
+from seal.clients.client import Client, Declared, all_clients
+from seal.clients.wrapper_entry import is_override
+from seal.kernel.refusal import Refusal
+from seal.kernel.text import did_you_mean
+from seal.store.layout import CLAUDE_CODE
+
+
+def find_declared(client: Client, cwd: str, server: str) -> list[Declared]:
+    """The user's own entries of that name, the one that the client would use first. Never empty."""
+    everything = list(client.declarations(cwd))
+    declared = [each for each in everything if isinstance(each, Declared) and not is_override(each.value)]
+    named = [each for each in declared if each.server == server]
+    named = named or [each for each in declared if each.scope == "plugin" and each.server.endswith(f":{server}")]
+    if named:
+        return sorted(named, key=lambda each: each.off is not None)
+    if problem := next((each for each in everything if isinstance(each, Refusal)), None):
+        raise problem
+    raise _absent(client, cwd, server, list(dict.fromkeys(each.server for each in declared)))
+
+
+def require_own(client: Client, declared: Declared) -> None:
+    if declared.recipe:
+        why = declared.off or f"it comes from the {declared.scope} scope, which is not yours to change"
+        then = f"Then run `{protect_command(client, declared)}`."
+        cause = f'Seal cannot stand in front of "{declared.server}" as it is: {why}'
+        raise Refusal("entry_not_wrappable", cause, *declared.recipe, then)
+
+
+def protect_command(client: Client, declared: Declared, *flags: str) -> str:
+    server = declared.server.rpartition(":")[2] if declared.scope == "plugin" else declared.server
+    choice = [] if client.name == CLAUDE_CODE else ["--client", client.name]
+    return shlex.join(["seal", "protect", *choice, *flags, *["--"] * server.startswith("-"), server])
+
+
+def _absent(client: Client, cwd: str, server: str, names: list[str]) -> Refusal:
+    cause = f'{client.title} has no server "{server}" in this folder, in any scope{did_you_mean(server, names)}'
+    known = f"Declared here: {', '.join(names)}." if names else "Run this in the project, or add the server first."
+    others = [each for each in all_clients() if each is not client and server in each.servers(cwd)]
+    hints = [f"{each.title} has one of that name: add `--client {each.name}`." for each in others]
+    return Refusal("project_server_absent", cause, *hints, known)
