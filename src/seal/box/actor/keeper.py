@@ -1,0 +1,145 @@
+"""A process between Seal and the actor, which ends everything that the actor started, even when Seal is killed.
+
+It is a fork that touches neither the ledger nor the lease. It learns of Seal's death from the end of a socket.
+"""
+
+import ctypes
+import fcntl
+import gc
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import termios
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from seal.gate.signals import Signals
+
+_PR_SET_CHILD_SUBREAPER = 36
+_GRACE_S = 2.0
+_CANNOT_RUN = 127
+
+
+class Job(NamedTuple):
+    argv: list[str]
+    env: Mapping[str, str]
+    cwd: str
+    streams: tuple[int, int, int]
+    is_bubblewrap: bool
+
+
+class Keeper:
+    """Seal's end. Readable when the actor and all that it started have gone."""
+
+    def __init__(self, job: Job, clean_up: Callable[[], None]) -> None:
+        self._channel, theirs = socket.socketpair()
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                _keep(job, theirs, clean_up)
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def fileno(self) -> int:
+        return self._channel.fileno()
+
+    def stop(self, number: int) -> None:
+        """Passes a signal on. What has not ended after a short grace is killed."""
+        with suppress(OSError):
+            self._channel.send(bytes([number]))
+
+    def wait(self) -> int | None:
+        """The exit code, negative for a signal, or None if the keeper itself was killed."""
+        said = b""
+        with suppress(OSError):
+            said = self._channel.recv(16)
+        self._channel.close()
+        os.waitpid(self._pid, 0)
+        return int(said) if said else None
+
+
+def _keep(job: Job, channel: socket.socket, clean_up: Callable[[], None]) -> None:
+    gc.disable()  # An inherited object must not close a descriptor whose number has been given out again.
+    os.setsid()
+    _close_all_but({*job.streams, channel.fileno()})
+    signals = Signals()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans come here, whatever session they lead.
+    try:
+        code = _supervise(_start(job), job, channel, signals)
+    except OSError as error:
+        os.write(job.streams[2], f"seal: the command cannot be started: {error.strerror}\n".encode())
+        code = _CANNOT_RUN
+    _end_everything()
+    with suppress(Exception):
+        clean_up()
+    channel.send(b"%d" % code)
+
+
+def _close_all_but(kept: set[int]) -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in 0, 1, 2:
+        os.dup2(nowhere, descriptor)
+    for descriptor in {*map(int, os.listdir("/dev/fd"))} - {0, 1, 2, *kept}:
+        with suppress(OSError):
+            os.close(descriptor)
+
+
+def _start(job: Job) -> "subprocess.Popen[bytes]":
+    stdin, stdout, stderr = job.streams
+    takes_terminal = os.isatty(stdin) and not job.is_bubblewrap
+    return subprocess.Popen(
+        job.argv, env=job.env, cwd=job.cwd, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True,
+        preexec_fn=_take_terminal if takes_terminal else None,  # noqa: PLW1509 - this process has one thread.
+    )  # fmt: skip
+
+
+def _take_terminal() -> None:
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+def _supervise(actor: "subprocess.Popen[bytes]", job: Job, channel: socket.socket, signals: Signals) -> int:
+    deadline = None
+    while (code := _reap(actor.pid)) is None:
+        wait = None if deadline is None else max(deadline - time.monotonic(), 0)
+        ready = select.select([channel.fileno(), signals.descriptor], [], [], wait)[0]
+        asked = channel.recv(1) if channel.fileno() in ready else None
+        if not ready or signals.told_to_stop() or asked in (b"", bytes([signal.SIGKILL])):
+            return -signal.SIGKILL
+        if asked:
+            # Bubblewrap would answer the signal by killing the whole sandbox.
+            _signal_descendants(asked[0], spare=actor.pid if job.is_bubblewrap else None)
+            deadline = deadline or time.monotonic() + _GRACE_S
+    return code
+
+
+def _reap(wanted: int) -> int | None:
+    """Also collects orphans that have exited."""
+    while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if ended[0] == wanted:
+            return os.waitstatus_to_exitcode(ended[1])
+    return None
+
+
+def _end_everything() -> None:
+    with suppress(ChildProcessError):
+        _reap(0)
+        while True:
+            time.sleep(0.003)  # A sandbox that is going down by itself needs no more.
+            _reap(0)
+            _signal_descendants(signal.SIGKILL)
+
+
+def _signal_descendants(number: int, spare: int | None = None) -> None:
+    import psutil
+
+    for process in psutil.Process().children(recursive=True):
+        if process.pid != spare:
+            with suppress(psutil.Error):
+                process.send_signal(number)

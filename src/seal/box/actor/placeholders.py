@@ -1,0 +1,62 @@
+"""Stand-ins for guarded files that do not exist, since only what exists can be mounted read-only.
+
+Removing one would lift the guard in every sandbox that uses it. So each has a note in the data folder, which its users
+hold a shared lock on, and it goes when the last of them has: at close, or at the next sweep after a power cut.
+"""
+
+import os
+from contextlib import suppress
+
+from seal.box.actor.guarded import Guarded, Guards
+from seal.kernel.strict_json import sha256
+from seal.store.actors import actors_folder
+from seal.store.files import names_in, read_bytes, read_note, remove, write_json
+from seal.store.layout import DataFolder
+from seal.store.locks import Lock, operation_lock, try_lock
+
+_NOTE = ".json"
+
+
+def _notes(data: DataFolder) -> str:
+    return f"{actors_folder(data)}/placeholders"
+
+
+def place(data: DataFolder, guards: Guards) -> list[Lock]:
+    locks = []
+    with operation_lock(_notes(data)):
+        for each in (*map(Guarded, guards.fixed), *guards.read_only):
+            note = f"{_notes(data)}/{sha256(os.fsencode(each.path))[:32]}{_NOTE}"
+            if not os.path.lexists(each.path):
+                content = None if each.stand_in is None else each.stand_in.decode()
+                write_json(note, {"path": each.path, "content": content})
+                _create(each)
+            if os.path.exists(note) and (lock := try_lock(note, shared=True)):
+                locks.append(lock)
+    return locks
+
+
+def _create(guarded: Guarded) -> None:
+    if guarded.stand_in is None:
+        os.mkdir(guarded.path)
+    else:
+        with open(guarded.path, "xb") as file:
+            file.write(guarded.stand_in)
+
+
+def sweep(data: DataFolder) -> None:
+    """Removes those that no session uses, unless somebody has put something of their own there since."""
+    with operation_lock(_notes(data)):
+        notes = {f"{_notes(data)}/{name}" for name in names_in(_notes(data)) if name.endswith(_NOTE)}
+        # A folder comes after what is in it.
+        for note in sorted(notes, key=lambda note: read_note(note).get("path", ""), reverse=True):
+            if lock := try_lock(note):
+                with lock, suppress(OSError, KeyError):
+                    _remove_if_untouched(read_note(note)["path"], read_note(note)["content"])
+                remove(note)
+
+
+def _remove_if_untouched(path: str, content: str | None) -> None:
+    if content is None:
+        os.rmdir(path)
+    elif os.path.isfile(path) and read_bytes(path) == content.encode():
+        os.unlink(path)

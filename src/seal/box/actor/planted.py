@@ -1,0 +1,41 @@
+"""Finds files below a project's root that a client or git would run, and that appeared or changed in a session."""
+
+import os
+from collections.abc import Iterator
+
+MOST_REPORTED = 100
+# File times come from a clock that lags by up to one tick.
+_TICK_MS = 10
+
+
+def planted_files(folders: list[str], since_ms: int, guarded: set[str]) -> list[str]:
+    since_ns = (since_ms - _TICK_MS) * 1_000_000
+    suspects = {path for folder in folders for path in _suspects(folder, guarded)}
+    return sorted(path for path in suspects if _has_changed(path, since_ns))[:MOST_REPORTED]
+
+
+def _suspects(top: str, guarded: set[str]) -> Iterator[str]:
+    waiting = [(top, False)] if os.path.isdir(top) else []
+    while waiting:
+        folder, all_count = waiting.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError:
+            yield folder  # Whatever it holds is hidden.
+            continue
+        is_git = "HEAD" in entries and ("objects" in entries or "commondir" in entries)
+        names = ("hooks", "config", "config.worktree", "commondir") if is_git else (".mcp.json", ".claude", ".git")
+        for name, entry in entries.items():
+            if not entry.is_dir(follow_symlinks=False):
+                if (all_count or name in names) and entry.path not in guarded and not name.endswith(".sample"):
+                    yield entry.path
+            elif entry.path not in guarded and not (is_git and name == "objects"):
+                waiting.append((entry.path, all_count or (name in names and name != ".git")))
+
+
+def _has_changed(path: str, since_ns: int) -> bool:
+    try:
+        return os.lstat(path).st_ctime_ns >= since_ns
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
