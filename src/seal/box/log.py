@@ -9,13 +9,12 @@ from functools import lru_cache
 from seal.box.origins import Origin, origin_of, text_in
 from seal.kernel.chains import ALWAYS_SIGNED
 from seal.kernel.masking import glimpse
-from seal.kernel.receipts import check_commitments
 from seal.kernel.records import Record, record_id
 from seal.kernel.refusal import Refusal
 from seal.kernel.signatures import record_signer
 from seal.kernel.strict_json import JsonObject
 from seal.store import history, search
-from seal.store.audit import salted_values
+from seal.store.audit import checked_values
 from seal.store.history import SIGNED_COLUMNS
 from seal.store.keys import trusted_keys
 from seal.store.layout import DataFolder
@@ -143,7 +142,7 @@ class Rows:
         if is_signed and not record_signer(body, signature or b"", self._trusted):
             return None
         try:
-            return check_commitments(fields, salted_values("", kept)) if kept else {}
+            return checked_values(record) if kept else {}
         except Refusal:
             return None
 

@@ -1,44 +1,47 @@
-"""Checks receipt files, with no more than a public key."""
+"""Checks receipts and exported sessions, with no more than a public key."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
 
-from seal.kernel import limits, receipts
+from seal.box.verdicts import (
+    ONE_OF_MANY,
+    Progress,
+    decision_verdict,
+    key_in_words,
+    keys_to_trust,
+    no_progress,
+    require_usable,
+    sessions_verdict,
+)
+from seal.box.verdicts import FileVerdict as FileVerdict
+from seal.box.verdicts import Verification as Verification
+from seal.kernel import limits, receipts, session_files
 from seal.kernel.refusal import Refusal
+from seal.kernel.replays import Replays, approval_in_words
 from seal.kernel.strict_json import JsonObject, parse_exactly
-from seal.store.clock import local_time
 from seal.store.files import names_in
-from seal.store.integrity import Installation
-from seal.store.keys import parse_public_key, trusted_keys
+from seal.store.keys import parse_public_key
 from seal.store.layout import DataFolder
 
+Approvers = Sequence[JsonObject] | None
+"""If given, every ALLOW must carry the signature of one of these."""
+
 _LARGEST_RECEIPT = 8 * limits.MESSAGE_BYTES
-_NEVER_SHOWN = "that this is every decision of its session, or that nobody else held the signing key"
+_LONGEST_HEADING = 1024
+_BOM = b"\xef\xbb\xbf"
+_LINES_BETWEEN_REPORTS = 4096
 
 
-@dataclass(frozen=True)
-class FileVerdict:
-    path: str
-    result: Literal["verified", "failed", "unreadable"]
-    summary: str = ""
-    signer: str | None = None
-    replayed: bool = False
-    shows: list[str] = field(default_factory=list)
-    does_not_show: list[str] = field(default_factory=list)
-    problem: Refusal | None = None
-
-
-@dataclass(frozen=True)
-class Verification:
-    files: list[FileVerdict]
-
-
-def verify_files(data: DataFolder, paths: list[str], public_key: bytes | None = None) -> Verification:
-    Installation().require_intact()
-    trusted = [public_key] if public_key else trusted_keys(data)
-    return Verification([_verify_file(path, trusted) for path in _expand(paths)])
+def verify_files(
+    data: DataFolder, paths: list[str], public_key: bytes | None = None, approvers: Approvers = None,
+    progress: Progress = no_progress,
+) -> Verification:  # fmt: skip
+    trusted, files, verdicts = keys_to_trust(data, public_key), list(_expand(paths)), []
+    for done, path in enumerate(files):
+        progress(done, len(files))
+        verdicts.append(_verify_file(path, trusted, approvers, no_progress if files[1:] else progress))
+    return Verification(verdicts)
 
 
 def read_public_key(hex_or_file: str) -> bytes:
@@ -57,72 +60,76 @@ def read_public_key(hex_or_file: str) -> bytes:
 
 def _expand(paths: list[str]) -> Iterator[str]:
     for path in paths:
-        inside = [name for name in names_in(path) if name.endswith(".json")] if os.path.isdir(path) else []
+        inside = [name for name in names_in(path) if name.endswith((".json", ".jsonl"))] if os.path.isdir(path) else []
         yield from [os.path.join(path, name) for name in inside] or [path]
 
 
-def _verify_file(path: str, trusted: list[bytes]) -> FileVerdict:
+def _verify_file(path: str, trusted: list[bytes], approvers: Approvers, progress: Progress) -> FileVerdict:
     try:
         with open(path, "rb") as file:
-            raw = file.read(min(os.fstat(file.fileno()).st_size or _LARGEST_RECEIPT, _LARGEST_RECEIPT))
+            start = file.readline(_LONGEST_HEADING).removeprefix(_BOM)
+            if session_files.is_heading(start):
+                return _verify_sessions(path, _lines(start, file, progress), trusted, approvers)
+            size = os.fstat(file.fileno()).st_size
+            if size > _LARGEST_RECEIPT:
+                return _unreadable(path, f"it is larger than any receipt ({_LARGEST_RECEIPT >> 20} MiB)")
+            return verify_receipt(path, start + file.read(size or _LARGEST_RECEIPT), trusted, approvers)
     except OSError as error:
         return _unreadable(path, str(error.strerror))
-    return verify_receipt(path, raw, trusted)
 
 
-def verify_receipt(path: str, raw: bytes, trusted: list[bytes]) -> FileVerdict:
+def _lines(first: bytes, file: BinaryIO, progress: Progress) -> Iterator[bytes]:
+    size = os.fstat(file.fileno()).st_size
+    line, count = first, 0
+    while line:
+        yield line
+        line, count = file.readline(_LARGEST_RECEIPT), count + 1
+        if size and not count % _LINES_BETWEEN_REPORTS:
+            progress(file.tell(), size)
+
+
+def _verify_sessions(path: str, lines: Iterator[bytes], trusted: list[bytes], approvers: Approvers) -> FileVerdict:
+    file = session_files.SessionFile(trusted)
+    replays = Replays(file.policy, approvers)
     try:
-        receipt = parse_exactly(raw.removeprefix(b"\xef\xbb\xbf"))
+        require_usable(trusted)
+        return sessions_verdict(path, file.check(lines, replays), replays)
+    except Refusal as problem:
+        return FileVerdict(path, "failed", problem=problem)
+
+
+def verify_receipt(path: str, raw: bytes, trusted: list[bytes], approvers: Approvers = None) -> FileVerdict:
+    try:
+        receipt = parse_exactly(raw.removeprefix(_BOM))
     except ValueError as error:
         return _unreadable(path, f"it is not strict JSON ({error})")
     is_original = isinstance(receipt, dict) and receipt.get("seal_receipt") == "v2"
     if not is_original and not (isinstance(receipt, dict) and receipt.get("schema") == receipts.SCHEMA):
-        return _unreadable(path, f"it is neither a {receipts.SCHEMA} nor a seal.receipt/v2 file")
+        return _unreadable(path, f"it is not a {receipts.SCHEMA}, {session_files.SCHEMA} or seal.receipt/v2 file")
     try:
-        if not trusted:
-            raise Refusal(
-                "public_key_missing", "this machine has no key to check with", "Give the signer's with --pubkey."
-            )
-        receipts.require_strong(trusted)
-        return (
-            _original(path, receipt, trusted)
-            if is_original
-            else _current(path, receipts.check_receipt(receipt, trusted))
-        )
+        require_usable(trusted)
+        if is_original:
+            verdict = _original(path, receipt, trusted)
+            if approvers is not None and receipt["verdict"] == "ALLOW":
+                raise receipts.failure("approver_signature_missing", "a seal.receipt/v2 file names no approver")
+            return verdict
+        checked = receipts.check_receipt(receipt, trusted)
+        return decision_verdict(path, checked, approval_in_words(checked.fields, approvers))
     except Refusal as problem:
         return FileVerdict(path, "failed", problem=problem)
 
 
 def _unreadable(path: str, cause: str) -> FileVerdict:
-    problem = Refusal("receipt_unreadable", cause, "`seal status` says where a route's receipts are.")
-    return FileVerdict(path, "unreadable", problem=problem)
-
-
-def _current(path: str, checked: receipts.Checked) -> FileVerdict:
-    fields = checked.fields
-    outcome = f"{fields['action']} ({fields['token']})" if "token" in fields else fields["action"]
-    summary = f"{outcome} {fields['tool']} on {fields['server']}, {local_time(fields['time'])}"
-    shows = [f"key {checked.signer.hex()[:16]}… signed this decision, and nothing in the file has changed"]
-    open_points = []
-    if checked.replayed:
-        shows.append(f"replaying the recorded policy, arguments and answer gives {fields['action']} again")
-    else:
-        open_points.append("the arguments, which were left out or pruned, so the rules were not replayed")
-    if fields.get("by", {}).get("channel") == "client":
-        open_points.append("that a person answered: the answer is the client's")
-    if fields["action"] == "ALLOW":
-        open_points.append("that the call ran, or what it did")
-    return FileVerdict(
-        path, "verified", summary, checked.signer.hex(), checked.replayed, shows, [*open_points, _NEVER_SHOWN]
-    )
+    steps = "`seal status` says where a route's receipts are.", "To check something by its id, add --ledger."
+    return FileVerdict(path, "unreadable", problem=Refusal("receipt_unreadable", cause, *steps))
 
 
 def _original(path: str, receipt: JsonObject, trusted: list[bytes]) -> FileVerdict:
     from seal.store.original import check_original_receipt
 
     signer, replayed = check_original_receipt(receipt, trusted)
-    shows = [f"key {signer.hex()[:16]}… signed this receipt, and its arguments and rules match their hashes"]
-    open_points = ["which server was called, that a person answered, or that the call ran", _NEVER_SHOWN]
+    shows = [f"{key_in_words(signer)} signed this receipt, and its arguments and rules match their hashes"]
+    open_points = ["which server was called, that a person answered, or that the call ran", ONE_OF_MANY]
     if replayed:
         shows.append(f"replaying its inputs gives {receipt['verdict']} again")
     else:

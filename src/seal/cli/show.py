@@ -8,6 +8,7 @@ from seal.cli import options, tables
 from seal.cli.log import decision_of, grounds
 from seal.cli.output import Line, report, section
 from seal.cli.sessions import remarks, state_in_words
+from seal.kernel.call_text import call_lines
 from seal.kernel.strict_json import JsonObject, readable
 from seal.store.clock import local_time
 from seal.store.layout import DataFolder
@@ -59,7 +60,7 @@ def _render(shown: Shown) -> list[str]:
 
 def _arguments(shown: Shown) -> list[str]:
     if shown.arguments is not None:
-        return _json(shown.arguments)
+        return call_lines(shown.arguments)
     return ["no longer stored" if shown.call.kind == "decision" else "not stored: only guarded calls keep theirs"]
 
 

@@ -1,13 +1,15 @@
-"""Checks each receipt's structure, signature and commitments, and replays its decision.
+"""Checks receipts, exported sessions or the ledger: structure, signatures, chains and commitments, then a replay.
 
-Exits 0 if all pass, 1 if a check fails, and 2 if a file cannot be read as a receipt.
+Exits 0 if all pass, 1 if a check fails, and 2 if a file cannot be read as a receipt or a session.
 """
 
 from argparse import ArgumentParser, Namespace
 
-from seal.box.verify import FileVerdict, Verification, read_public_key, verify_files
+from seal.box.verdicts import Progress
+from seal.box.verify import Approvers, FileVerdict, Verification, read_public_key, verify_files
 from seal.cli import options
 from seal.cli.output import Line, refuse, report, section
+from seal.cli.progress import progress_bar
 from seal.kernel.refusal import Refusal
 from seal.store.layout import DataFolder
 
@@ -15,23 +17,60 @@ _EXIT_CODES = {"verified": 0, "failed": 1, "unreadable": 2}
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a receipt, or a folder of them")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a receipt, an exported session or a folder; with --ledger, an id"
+    )
+    parser.add_argument("--ledger", action="store_true", help="check everything stored here, or only the given ids")
     parser.add_argument(
         "--pubkey",
         type=options.checked(read_public_key),
         metavar="HEX|FILE",
         help="the key to trust, instead of this machine's",
     )
+    parser.add_argument(
+        "--approver",
+        action="append",
+        metavar="NAME|KEY|FILE",
+        help="fail every ALLOW that none of these approvers signed for; repeatable",
+    )
     options.add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
-    result = verify_files(DataFolder.default(), arguments.paths, arguments.pubkey)
+    if not arguments.paths and not arguments.ledger:
+        arguments.usage_error("give a PATH, or --ledger")
+    data = DataFolder.default()
+    approvers = _approvers(data, arguments)
+    with progress_bar("Verifying") as progress:
+        result = _verify(data, arguments, approvers, progress)
     report("verify", result, _render, as_json=arguments.json)
     for file in result.files:
         if problem := file.problem:
             refuse(Refusal(problem.token, f"{file.path}: {problem.cause}", *problem.next_steps))
     return max(_EXIT_CODES[file.result] for file in result.files)
+
+
+def _approvers(data: DataFolder, arguments: Namespace) -> Approvers:
+    if arguments.approver is None:
+        return None
+    from seal.box.approvers import read_approver_key
+
+    try:
+        return [read_approver_key(data, given) for given in arguments.approver]
+    except ValueError as error:
+        arguments.usage_error(f"argument --approver: {error}")
+        raise
+
+
+def _verify(data: DataFolder, arguments: Namespace, approvers: Approvers, progress: Progress) -> Verification:
+    if not arguments.ledger:
+        return verify_files(data, arguments.paths, arguments.pubkey, approvers, progress)
+    from seal.box.verify_ledger import verify_ledger
+    from seal.box.verify_stored import verify_stored
+
+    if not arguments.paths:
+        return verify_ledger(data, arguments.pubkey, approvers, progress)
+    return Verification([verify_stored(data, each, arguments.pubkey, approvers, progress) for each in arguments.paths])
 
 
 def _render(result: Verification) -> list[str]:

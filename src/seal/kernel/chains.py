@@ -156,6 +156,12 @@ def attest(walk: Walk, fields: JsonObject, signature: bytes | None, trusted: Seq
     walk.attestation = fields
 
 
+def check_joins(walk: Walk, grant_hash_of: Callable[[str], str | None]) -> None:
+    for session, grant in walk.joins.items():
+        if grant is None or grant_hash_of(session) != grant:
+            raise failure("session_missing", f"session {session}, which belongs with {walk.session}, is missing")
+
+
 def seal_missing(walk: Walk) -> Refusal:
     cause = f"session {walk.session} ends at record {walk.id(-1)} without a seal"
     step = "If it is still open or was interrupted, export it once it has ended or the server has started again."

@@ -17,7 +17,7 @@ _DECISION_TYPES = {
     "session": str, "seq": int, "prev": str, "time": int, "project": str, "server": str, "tool": str, "action": str,
     "rules": list, "policy": str, "inputs": dict, "commitments": dict,
 }  # fmt: skip
-_DISTRUST = "Do not rely on this file. `seal export` writes a fresh copy from the ledger that recorded it."
+DISTRUST = "Do not rely on this file. `seal export` writes a fresh copy from the ledger that recorded it."
 
 
 class Checked(NamedTuple):
@@ -133,4 +133,4 @@ def _spell(action: str, token: str | None) -> str:
 
 
 def failure(token: str, cause: str) -> Refusal:
-    return Refusal(token, cause, _DISTRUST)
+    return Refusal(token, cause, DISTRUST)

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from seal.kernel import chains
 from seal.kernel.chains import Link, OnSigned, Walk
-from seal.kernel.receipts import failure
+from seal.kernel.receipts import check_commitments, failure
 from seal.kernel.records import Record, record_id
 from seal.kernel.refusal import Refusal
 from seal.kernel.signatures import record_signer
@@ -43,6 +43,7 @@ class Audit:
             attestation = self._attestation(row, walk)
             chains.attest(walk, attestation.fields, attestation.signature, self.trusted)
         self._check_row(row, walk)
+        chains.check_joins(walk, self._grant_hash)
         unsettled = self.ledger.db.execute("SELECT seq FROM unsettled WHERE session = ?", (row.id,))
         if {seq for (seq,) in unsettled} != walk.unknown:
             raise index_mismatch(f"the calls of session {row.name} that have no known outcome")
@@ -63,6 +64,11 @@ class Audit:
             walk.head, attestation = last and sha256(last.body), self._attestation(row, walk)
             chains.attest(walk, attestation.fields, attestation.signature, self.trusted)
         self._check_row(row, walk)
+
+    def _grant_hash(self, session: str) -> str | None:
+        row = history.session_named(self.ledger, session)
+        grant = row and history.stored_at(self.ledger, row.id, 0)
+        return sha256(grant.body) if grant else None
 
     def _attestation(self, row: SessionRow, walk: Walk) -> Record:
         if row.state == "sealed":
@@ -91,11 +97,12 @@ class Audit:
             is_indexed = (seq, time, call) == (get("seq"), get("time"), get("call"))
             if not is_indexed or topic_of(topic) != (lineage, get("kind"), get("tool", ""), get("action", "")):
                 lesser[1:] = [index_mismatch(f"record {record_id(row.name, seq)}")]
+            values = None
             if kept is not None or "commitments" in fields:
-                kept = salted_values(record_id(row.name, seq), kept)
-                if not kept and not self.was_pruned(fields):
+                values = salted_values(kept)
+                if not values and not self.was_pruned(fields):
                     lesser[1:] = [values_missing(record_id(row.name, seq))]
-            yield fields, body, signature, kept
+            yield fields, body, signature, values
             count += 1
             if count == _BATCH:
                 self._advance(count)
@@ -133,11 +140,17 @@ def attestation_of(ledger: Ledger, row: SessionRow) -> Record | None:
     return history.stored_at(ledger, holder.id, int(seq[:15]))
 
 
-def salted_values(record: str, kept: bytes | None) -> object:
+def salted_values(kept: bytes | None) -> object:
+    """Bytes that cannot be read are returned as they are, and so fail the check of commitments."""
     try:
         return parse_exactly(kept or b"{}")
     except ValueError:
-        raise failure("commitment_mismatch", f"the values of record {record} cannot be read") from None
+        return kept
+
+
+def checked_values(record: Record) -> JsonObject:
+    """Raises a Refusal unless they are the values that the record commits to."""
+    return check_commitments(record.fields, salted_values(record.kept))
 
 
 def unreadable_record(record: str) -> Refusal:

@@ -141,6 +141,11 @@ def stored_at(ledger: Ledger, session: int, seq: int) -> Record | None:
     return next((Record(fields_in(row[0]), *row) for row in ledger.db.execute(query, (session, seq))), None)
 
 
+def stored_by_position(ledger: Ledger, position: int) -> Record:
+    row = ledger.db.execute(f"SELECT {RECORD_COLUMNS} FROM records WHERE id = ?", (position,)).fetchone()
+    return Record(fields_in(row[0]), *row)
+
+
 def fields_in(body: bytes) -> JsonObject:
     try:
         fields = parse(body)

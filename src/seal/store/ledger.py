@@ -74,14 +74,16 @@ def unavailable(data: DataFolder, error: Exception) -> Refusal:
 class Ledger:
     """Opening creates the file if need be. Raises one of STORAGE_ERRORS."""
 
-    def __init__(self, data: DataFolder) -> None:
+    def __init__(self, data: DataFolder, *, any_thread: bool = False) -> None:
         self.data = data
         self._path = data.ledger
         if not os.path.exists(self._path):
             os.close(open_private(self._path, os.O_RDONLY))  # SQLite gives its side files this file's mode.
         self._inode = os.stat(self._path).st_ino
         self._topics: dict[tuple[str, str, str, str], int] = {}
-        self.db = sqlite3.connect(self._path, timeout=_WAIT_FOR_WRITERS_S, isolation_level=None)
+        self.db = sqlite3.connect(
+            self._path, timeout=_WAIT_FOR_WRITERS_S, isolation_level=None, check_same_thread=not any_thread
+        )
         for setting in _SETTINGS:
             self.db.execute(f"PRAGMA {setting}")
         if self._version() < len(_MIGRATIONS):
@@ -174,10 +176,10 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(data: DataFolder) -> Iterator[Ledger]:
+def open_ledger(data: DataFolder, *, any_thread: bool = False) -> Iterator[Ledger]:
     """For a command: closes the ledger afterwards, and turns a database failure into a refusal."""
     try:
-        ledger = Ledger(data)
+        ledger = Ledger(data, any_thread=any_thread)
     except STORAGE_ERRORS as error:
         raise unavailable(data, error) from None
     try:

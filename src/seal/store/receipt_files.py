@@ -1,12 +1,14 @@
-"""Writes receipts into a route's folder."""
+"""The receipt files in a route's folder."""
 
 import os
+from collections.abc import Iterator
 
 from seal.kernel.receipts import build_receipt, wants_receipt
 from seal.kernel.records import Record
 from seal.kernel.strict_json import JsonObject
 from seal.store import history
-from seal.store.files import stamp, write_json
+from seal.store.files import names_in, remove, stamp, write_json
+from seal.store.layout import DataFolder
 from seal.store.ledger import Ledger
 
 
@@ -25,8 +27,27 @@ def write_missing_receipts(ledger: Ledger, session: int, folder: str) -> None:
     policy = grant and history.policy_document(ledger, grant.fields["policy"])
     if not grant or not policy:
         return
+    written = {}
     for record in history.records_of(ledger, session, "decision"):
         if record.kept and wants_receipt(record.fields):
-            _, _, size = stamp(os.path.join(folder, receipt_name(record.fields, grant.fields["pid"])))
+            path = os.path.join(folder, receipt_name(record.fields, grant.fields["pid"]))
+            _, _, size = stamp(path)
             if size == 0:
                 write_receipt(folder, record, policy, grant.fields["pid"])
+                written[path] = record.fields["seq"]
+    # A prune may have come and gone since those values were read.
+    for path, seq in written.items():
+        if not (again := history.record_at(ledger, session, seq)) or not again.kept:
+            remove(path)
+
+
+def receipts_before(data: DataFolder, before: int) -> Iterator[str]:
+    """Going by folders, not by routes' records, also finds half-written files and those of a route set aside."""
+    for parent, folders, _ in os.walk(data.projects):
+        if "receipts" in folders:
+            for name in names_in(f"{parent}/receipts"):
+                start, _, rest = name.removeprefix(".").partition("-")
+                time = rest.partition("-")[0]
+                is_old = start == "receipt" and time.isascii() and time.isdigit() and int(time) < before
+                if is_old and name.endswith((".json", ".tmp")):
+                    yield f"{parent}/receipts/{name}"

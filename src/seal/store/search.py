@@ -83,6 +83,13 @@ def matches_between(ledger: Ledger, wanted: Filter, after: int, through: int) ->
     return [position for (position,) in ledger.db.execute(query, {**values, "after": after, "through": through})]
 
 
+def counts_by_tool(ledger: Ledger, wanted: Filter) -> list[tuple[str, int]]:
+    """Each matching topic's tool and number of records."""
+    topics, rest, values = _conditions(ledger, wanted)
+    count = f"SELECT count(*) FROM records WHERE topic = topics.id AND {rest}"
+    return ledger.db.execute(f"SELECT tool, ({count}) FROM topics WHERE id IN ({topics})", values).fetchall()
+
+
 def _conditions(ledger: Ledger, wanted: Filter) -> tuple[str, str, dict[str, str | int]]:
     """A query for the matching topics, the condition on their records, and the values that both need."""
     on_topics, values = _on_lineage(wanted.server, wanted.project)

@@ -1,0 +1,127 @@
+"""Decides recorded calls again under another policy. Nothing is started and nothing is recorded."""
+
+import os
+from collections import Counter, deque
+from dataclasses import dataclass
+from functools import lru_cache
+
+from seal.box.log import time_in
+from seal.box.origins import text_in
+from seal.box.terms import read_policy_file
+from seal.box.verdicts import Progress, no_progress
+from seal.gate.decisions import PathResolver
+from seal.kernel.masking import glimpse
+from seal.kernel.policy.document import build_document
+from seal.kernel.policy.judge import Policy
+from seal.kernel.receipts import load_policy, require_decision_members
+from seal.kernel.records import Record
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.kernel.verdict import Inputs, Verdict, decide
+from seal.kernel.wire import member
+from seal.store import history, search
+from seal.store.audit import Audit, checked_values
+from seal.store.layout import DataFolder
+from seal.store.ledger import Ledger, open_ledger
+from seal.store.search import Filter
+
+_IN_WORDS = {"PASS": "pass", "ALLOW": "allow", "INPUT_REQUIRED": "ask", "BLOCK": "deny"}
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    time: int
+    server: str
+    tool: str
+    was: str
+    now: str
+    """Each is pass, allow, ask or deny."""
+    rules: list[str]
+    arguments: str
+    """A glimpse, with what looks like a secret masked."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    replayed: int
+    changed: int
+    transitions: dict[str, int]
+    """Such as `ask -> deny`, with the number of calls."""
+    changes: list[Change]
+    """The newest of them, oldest first."""
+    without_values: int
+    """Calls that were unguarded or are pruned."""
+    newly_guarded: dict[str, int]
+    """Tools whose calls passed unguarded and would now be judged, with the number of those calls."""
+    resolved_now: int
+    """Calls in which a path had to be resolved as it is today, because the old policy never looked at it."""
+
+
+def simulate(
+    data: DataFolder, policy_file: str, selection: list[str], wanted: Filter, limit: int | None = 50,
+    progress: Progress = no_progress,
+) -> Simulation:  # fmt: skip
+    """With no selection, each call keeps the one that it was made under."""
+    raw = read_policy_file(policy_file)
+    proposed = build_document(selection, wanted.project or os.getcwd(), raw, policy_file)
+    if not os.path.exists(data.ledger):
+        return Simulation(0, 0, {}, [], 0, {}, 0)
+    with open_ledger(data) as ledger:
+        trial = _Trial(ledger, proposed, limit)
+        positions = search.newest_matches(ledger, wanted._replace(kinds=["decision"]), None)
+        for done, position in enumerate(reversed(positions)):
+            trial.add(history.stored_by_position(ledger, position))
+            progress(done, len(positions))
+        policy, newly_guarded = Policy(proposed), Counter[str]()
+        for tool, count in search.counts_by_tool(ledger, wanted._replace(kinds=["call"])):
+            trial.without_values += count
+            if count and not policy.always_passes(tool):
+                newly_guarded[tool] += count
+    changed, transitions = trial.transitions.total(), dict(trial.transitions.most_common())
+    return Simulation(
+        trial.replayed, changed, transitions, list(trial.changes), trial.without_values, dict(newly_guarded),
+        trial.resolved_now,
+    )  # fmt: skip
+
+
+class _Trial:
+    def __init__(self, ledger: Ledger, proposed: JsonObject, limit: int | None) -> None:
+        self._audit, self._proposed = Audit(ledger, ()), proposed
+        self._policies = lru_cache(64)(self._old_and_new)
+        self.replayed = self.without_values = self.resolved_now = 0
+        self.transitions: Counter[str] = Counter()
+        self.changes: deque[Change] = deque(maxlen=limit)
+
+    def add(self, record: Record) -> None:
+        fields = record.fields
+        if "approval" in member(fields, "inputs"):
+            return  # The answer to a question, which is counted where it was asked.
+        try:
+            require_decision_members(fields)
+            values, (old, new) = checked_values(record), self._policies(fields["policy"])
+        except Refusal:
+            values = {}
+        if not values or text_in(fields, "inputs", "pin") not in ("same", "new", "changed", "unseen"):
+            self.without_values += 1
+            return
+        resolve = PathResolver()
+        resolve.resolved.update(recorded := values.get("details", {}).get("resolved", {}))
+        was, now = (_by_rules_alone(policy, fields, values["arguments"], resolve) for policy in (old, new))
+        self.replayed += 1
+        self.resolved_now += len(resolve.resolved) > len(recorded)
+        if was.action != now.action:
+            before, after = _IN_WORDS[was.action], _IN_WORDS[now.action]
+            self.transitions[f"{before} -> {after}"] += 1
+            call = record.id, time_in(fields), fields["server"], fields["tool"]
+            self.changes.append(Change(*call, before, after, list(now.ruling.rules), glimpse(values["arguments"])))
+
+    def _old_and_new(self, digest: str) -> tuple[Policy, Policy]:
+        old = self._audit.policy(digest)
+        selection = self._proposed["selection"] or old["selection"]
+        return load_policy(old), Policy({**self._proposed, "selection": selection, "root": old["root"]})
+
+
+def _by_rules_alone(policy: Policy, fields: JsonObject, arguments: JsonObject, resolve: PathResolver) -> Verdict:
+    """Faults of the moment and remembered permissions are no part of a policy, so both sides go without them."""
+    return decide(policy, fields["tool"], arguments, Inputs(pin=fields["inputs"]["pin"], channel="client"), resolve)
