@@ -24,6 +24,14 @@ class Remote(NamedTuple):
     """A shell command that prints more headers as a JSON object."""
     env: Mapping[str, str]
     """What the helper runs in."""
+    helper_folder: str | None = None
+    """Where the helper runs, if not in the working folder."""
+    timeout_ms: float | None = None
+    """How long the server may stay silent over one request."""
+    oauth: Mapping[str, object] = {}
+    """Defaults for `seal login`: `clientId`, `callbackPort` and `scopes`."""
+    login_options: str = ""
+    """What `seal login NAME` needs besides the name to find this server. It is shown, so it holds no secret."""
 
 
 Launch = Command | Remote

@@ -1,4 +1,4 @@
-"""Lists a server's tools in a throw-away process. The live server never gets a message of Seal's own."""
+"""Lists a server's tools in a throw-away process or connection. The live server never gets a message of Seal's own."""
 
 import itertools
 import os
@@ -10,7 +10,7 @@ from functools import partial
 from typing import IO
 
 from seal import __version__
-from seal.clients.entries import Launch
+from seal.clients.entries import Command, Launch
 from seal.gate.streams import Inbox, Outbox
 from seal.gate.upstream import Upstream, start_upstream
 from seal.kernel import limits, wire
@@ -43,16 +43,27 @@ class _Exited(_Failed):
     pass
 
 
+class _Refused(_Failed):
+    def __init__(self, response: JsonObject, method: str) -> None:
+        super().__init__(f"refused {method}: {str(wire.member(response, 'error').get('message'))[:600]}")
+        self.request_id = response.get("id")
+
+
 def list_tools(launch: Launch, data: DataFolder, server: str, timeout_ms: int = DEFAULT_TIMEOUT_MS) -> list[JsonObject]:
     deadline = time.monotonic() + timeout_ms / 1000
+    failures: dict[object, Refusal] = {}
     with tempfile.TemporaryFile() as stderr:
+        start = partial(start_upstream, launch, data, server, stderr.fileno(), failures.__setitem__)
         token = "protected_server_initialize_failed"
         try:
-            with _opened(partial(start_upstream, launch, data, server, stderr.fileno()), deadline) as conversation:
+            with _opened(start, deadline) as conversation:
                 token = "protected_server_tools_list_failed"
                 return conversation.list_tools()
         except _Failed as failure:
-            fix = "Run the entry's command by hand to see why. If it is only slow, allow more time with --timeout-ms."
+            if isinstance(failure, _Refused) and failure.request_id in failures:
+                raise failures[failure.request_id] from None
+            check = "Run the entry's command by hand to see why" if isinstance(launch, Command) else "Check its URL"
+            fix = f"{check}. If it is only slow, allow more time with --timeout-ms."
             raise Refusal(token, f"the server {failure}{_last_words(stderr)}", fix) from None
 
 
@@ -168,5 +179,5 @@ class _Conversation:
 
 def _result(response: JsonObject, method: str) -> JsonObject:
     if not isinstance(response.get("result"), dict):
-        raise _Failed(f"refused {method}: {str(wire.member(response, 'error').get('message'))[:600]}")
+        raise _Refused(response, method)
     return wire.member(response, "result")

@@ -1,10 +1,16 @@
 """The server's end of the gate: two descriptors that carry one JSON-RPC message a line."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from seal.clients.entries import Command, Launch
 from seal.gate.child import ChildServer
+from seal.kernel.frames import RequestId
+from seal.kernel.refusal import Refusal
 from seal.store.layout import DataFolder
+
+OnFailure = Callable[[RequestId, Refusal], None]
+"""Told of each request that Seal had to answer in a remote server's place."""
 
 
 class Upstream(Protocol):
@@ -21,7 +27,12 @@ class Upstream(Protocol):
         """Ends whatever is left, within about 150 ms."""
 
 
-def start_upstream(launch: Launch, data: DataFolder, server: str, stderr: int | None = None) -> Upstream:
+def start_upstream(
+    launch: Launch, data: DataFolder, server: str, stderr: int | None = None, on_failure: OnFailure = lambda *_: None
+) -> Upstream:
     """Raises a Refusal if the server cannot be started."""
-    assert isinstance(launch, Command)
-    return ChildServer(launch, stderr)
+    if isinstance(launch, Command):
+        return ChildServer(launch, stderr)
+    from seal.gate.remote.bridge import Bridge
+
+    return Bridge(launch, data, server, on_failure)

@@ -6,15 +6,22 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 from seal.clients.config_files import parse_config
-from seal.clients.entries import Command, Entry, Launch
+from seal.clients.entries import Command, Entry, Launch, Remote
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
 from seal.kernel.text import did_you_mean
-from seal.store.files import ancestors, read_bytes
+from seal.store.files import ancestors, read_bytes, read_note
 
 # Claude Code sets this for the wrapper, but only after it would have expanded the entry.
 _UNSET_AT_EXPANSION = "CLAUDE_PROJECT_DIR"
 _VARIABLE = r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}"
+# Claude Code expands these to nothing in a URL or a header, so that no entry can send them to a server.
+_NEVER_SENT = (
+    r"ANTHROPIC_\w*(KEY|TOKEN|HEADERS)|CLAUDE_CODE_\w*TOKEN|AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)"
+    r"|AZURE_CLIENT_SECRET|GOOGLE_APPLICATION_CREDENTIALS|MCP_CLIENT_SECRET|NPM_TOKEN|ACTIONS_\w*TOKEN|OTEL_\w*HEADERS"
+)
+# And it keeps these from a headers helper that came with a project.
+_SECRET_LOOKING = r"(?i)TOKEN|SECRET|PASSW(OR)?D|CREDENTIAL|(^|_)(KEY|AUTH|PAT|COOKIE|DSN)(_|$)|^OTEL_\w*HEADERS"
 
 
 def candidate_files(cwd: str) -> list[str]:
@@ -75,7 +82,7 @@ def _flaw(value: JsonObject) -> str | None:
     if type(value.get("timeout", 0)) not in (int, float):
         return '"timeout" is not a number'
     if value.get("type", "stdio") != "stdio":
-        return None if isinstance(value.get("url"), str) else '"url" is not a string'
+        return _remote_flaw(value)
     if not isinstance(value.get("command"), str) or not value["command"]:
         return 'it has a "url" but no "type"' if "url" in value else '"command" is not a string'
     if not isinstance(args, list) or not all(isinstance(arg, str) for arg in args):
@@ -83,6 +90,17 @@ def _flaw(value: JsonObject) -> str | None:
     if not isinstance(env, dict) or not all(isinstance(each, str) for each in env.values()):
         return '"env" is not an object of strings'
     return None
+
+
+def _remote_flaw(value: JsonObject) -> str | None:
+    headers = value.get("headers", {})
+    if not isinstance(value.get("url"), str):
+        return '"url" is not a string'
+    if not isinstance(headers, dict) or not all(isinstance(each, str) for each in headers.values()):
+        return '"headers" is not an object of strings'
+    if not isinstance(value.get("headersHelper", ""), str):
+        return '"headersHelper" is not a string'
+    return None if isinstance(value.get("oauth", {}), dict) else '"oauth" is not an object'
 
 
 def expand(text: str, environment: Mapping[str, str]) -> str:
@@ -97,10 +115,35 @@ def expand(text: str, environment: Mapping[str, str]) -> str:
 
 def launch_for(entry: Entry, environment: Mapping[str, str]) -> Launch:
     value = entry.value
+    if value.get("type") in ("http", "streamable-http"):
+        return _remote(entry, environment)
     if value.get("type", "stdio") != "stdio":
-        cause = f'this entry has type "{value["type"]}", and Seal stands in front of stdio servers only'
-        raise Refusal("project_server_non_stdio", cause, "Choose a server that the project starts as a process.")
+        cause = f'this entry has type "{value["type"]}", and Seal speaks only stdio and Streamable HTTP'
+        fix = 'Use "type": "http" with the server\'s Streamable HTTP address, which often ends in /mcp instead of /sse.'
+        raise Refusal("project_server_non_stdio", cause, fix)
     own = {name: expand(text, environment) for name, text in value.get("env", {}).items()}
     return Command(
         [expand(word, environment) for word in (value["command"], *value.get("args", []))], {**environment, **own}
     )
+
+
+def _remote(entry: Entry, environment: Mapping[str, str]) -> Remote:
+    value, is_shared = entry.value, os.path.basename(entry.path) == ".mcp.json"
+    sendable = {name: "" if re.fullmatch(_NEVER_SENT, name) else text for name, text in environment.items()}
+    return Remote(
+        expand(value["url"], sendable),
+        {name: expand(text, sendable) for name, text in value.get("headers", {}).items()},
+        value.get("headersHelper") or None,
+        {name: text for name, text in environment.items() if not (is_shared and re.search(_SECRET_LOOKING, name))},
+        helper_folder=_user_scope_folder(entry) if "headersHelper" in value and not is_shared else None,
+        timeout_ms=value.get("timeout"),
+        oauth=value.get("oauth", {}),
+    )
+
+
+def _user_scope_folder(entry: Entry) -> str | None:
+    """A user's own helper runs in Claude Code's folder, where no project can put a script of the same name."""
+    from seal.clients.claude_code.project import config_folder
+    from seal.kernel.wire import member
+
+    return config_folder() if entry.value in member(read_note(entry.path), "mcpServers").values() else None

@@ -1,0 +1,1 @@
+"""A server that is reached over Streamable HTTP. Nothing here is imported for a stdio server."""

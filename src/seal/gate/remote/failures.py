@@ -1,0 +1,97 @@
+"""What can go wrong between Seal and a remote server, in words.
+
+These texts reach the model and some are stored, so none holds any part of a URL, a header or a response.
+"""
+
+import ssl
+from http import HTTPStatus
+from http.client import HTTPResponse
+
+from seal.kernel import limits
+from seal.kernel.refusal import Refusal
+
+_CHECK_FIRST = "It may have taken effect: check before sending it again."
+_RECONNECT = "If it goes on, reconnect the server."
+
+
+class Ambiguous(Exception):
+    """The server may have acted on the message. Any plain Refusal means that it surely did not."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+    def for_a_call(self) -> Refusal:
+        refusal = self.refusal
+        return Refusal(refusal.token, f"{refusal.cause}; outcome unknown", _CHECK_FIRST, *refusal.next_steps)
+
+
+class SessionLost(Refusal):
+    def __init__(self) -> None:
+        cause = "the server no longer knows this session, and did not run the request"
+        super().__init__("remote_session_lost", cause, "Send it again: Seal opens a new session first.")
+
+
+def unreachable(error: Exception, *, by_proxy: bool) -> Refusal:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        why = str(error.verify_message).partition(",")[0]  # The rest would be the host's name.
+        fix = "If you trust its issuer, add that to the system's certificates, or name its file in SSL_CERT_FILE."
+        return Refusal("remote_certificate_invalid", f"the server's certificate is not trusted ({why})", fix)
+    way = " through the proxy" if by_proxy else ""
+    fix = f"Check the URL, the network{' and HTTPS_PROXY' if by_proxy else ''}, then try again."
+    return Refusal("remote_unreachable", f"the server cannot be reached{way} ({_reason(error)}); nothing was sent", fix)
+
+
+def interrupted(error: Exception | None) -> Ambiguous:
+    if isinstance(error, TimeoutError):
+        fix = 'If the server is only slow, raise the entry\'s "timeout", or --timeout for `seal wrap`.'
+        return Ambiguous(Refusal("remote_timeout", "the server stayed silent for too long", fix))
+    cause = f"the connection ended before the server had answered{f' ({_reason(error)})' if error else ''}"
+    return Ambiguous(Refusal("remote_connection_lost", cause, _RECONNECT))
+
+
+def unreadable(why: str) -> Ambiguous:
+    fix = "Check that the URL is that of a Streamable HTTP server."
+    return Ambiguous(Refusal("server_response_unreadable", f"the server's answer was lost: {why}", fix))
+
+
+def oversized() -> Ambiguous:
+    cause = f"the server's answer was lost: it is larger than {limits.MESSAGE_BYTES >> 20} MiB"
+    return Ambiguous(Refusal("server_response_unreadable", cause, "Ask for less at a time."))
+
+
+def redirected(status: int, *, is_known: bool) -> Ambiguous:
+    if is_known:
+        cause, fix = "Seal never sends a call twice", "Later requests go to the new address."
+    else:
+        cause = "Seal follows only a 307 or 308 within the same origin"
+        fix = "If you trust the new address, put it in the server's entry."
+    return Ambiguous(Refusal("remote_redirected", f"{answered(status)}, and {cause}", fix))
+
+
+def bad_status(response: HTTPResponse) -> Refusal | Ambiguous:
+    status = response.status
+    wait = response.getheader("retry-after", "").strip()
+    later = f"Try again in {wait} s." if wait.isascii() and wait.isdigit() and len(wait) < 7 else "Try again later."
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        return Refusal("remote_rate_limited", answered(status), later)
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return Refusal("remote_rejected", answered(status), "Split the work into smaller calls.")
+    if status >= 500 or status in (408, 499):  # Gateways also send these two when they give up on a running request.
+        return Ambiguous(Refusal("remote_server_error", answered(status), later))
+    fix = "Check the URL and the headers. It has to be a Streamable HTTP address, not one of the old sse type."
+    return Refusal("remote_rejected", answered(status), fix)
+
+
+def answered(status: int) -> str:
+    phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
+    return f"the server answered HTTP {status}{phrase}"
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "timed out"
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed: {getattr(error, 'reason', None) or type(error).__name__}"
+    if str(error).startswith("Tunnel connection failed: "):
+        return f"it answered HTTP {str(error).split()[3]}"
+    return getattr(error, "strerror", None) or type(error).__name__

@@ -1,0 +1,34 @@
+"""A real Python SDK server on loopback takes an approved call from the real Claude Code."""
+
+import pytest
+from support import NO, YES
+from support.sdk_http_server import SdkServer
+
+CALL = ("mcp__db__erase", {"text": "caf\N{LATIN SMALL LETTER E WITH ACUTE}"})
+
+
+@pytest.mark.parametrize("oauth", [False, True], ids=["open", "oauth"])
+def test_claude_code_has_a_call_approved(project, claude, era, oauth):
+    with SdkServer(oauth=oauth, legacy_only=era == "legacy") as server:
+        project.declare_servers(db={"type": "http", "url": server.url})
+        if oauth:
+            assert "Run `seal login db`" in project.seal("protect", "db", "erase").stderr
+            assert project.seal("login", "db").returncode == 0
+        project.protect("erase")
+        server.versions.clear()
+        forms, result = claude.hosted(CALL, YES)
+        assert len(forms) == 1
+        assert "ran" in result
+        assert server.erased == [CALL[1]["text"]]
+        assert ("2026-07-28" in server.versions) == (era == "modern")
+    (receipt,) = project.receipts("ALLOW")
+    assert project.seal("verify", receipt).returncode == 0
+
+
+@pytest.mark.parametrize("json_response", [False, True], ids=["stream", "json"])
+def test_only_the_approved_call_arrives(bridge, era, json_response):
+    with SdkServer(json_response=json_response) as server:
+        client = bridge(server.url, era=era).open()
+        assert client.call("erase", {"text": "users"}).answer(NO).refused
+        assert not client.call("erase", {"text": " tmp\n"}).answer(YES).refused
+        assert server.erased == [" tmp\n"]
