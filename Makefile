@@ -7,7 +7,7 @@ NPM_OPTIONS := --ignore-scripts --no-audit --no-fund --omit-lockfile-registry-re
 PYTHON_SERVERS := servers sqlite-server
 PEERS := $(patsubst benchmarks/peers/%.txt,.tools/peers/%/installed,$(wildcard benchmarks/peers/*.txt))
 
-.PHONY: demo test lint tools lock bench
+.PHONY: demo test lint tools lock bench faults
 
 demo: .venv/run-installed
 	@$(BIN)/seal demo
@@ -27,6 +27,11 @@ tools: .tools/wheels/downloaded $(PYTHON_SERVERS:%=.tools/%/installed) .tools/np
 
 bench: .venv/dev-installed .tools/npm/installed $(PEERS)
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.overhead $(ARGS)
+
+# The fault tests at full size, then mutation testing. It takes about an hour. FAULTS_SEED=2 gives another run.
+faults: .venv/dev-installed tools
+	FAULTS_SIZE=full $(BIN)/python -m pytest -rP tests/faults $(ARGS)
+	$(BIN)/python tests/faults/mutants.py
 
 # Keeps the versions already locked. To move them: make lock ARGS=--upgrade
 lock: | $(BIN)/uv

@@ -24,13 +24,18 @@ PINNED = {
     "wheels": TOOLS / "wheels",
 }
 DEBIAN_PACKAGES = {"bwrap": "bubblewrap", "ip": "iproute2", "node": "nodejs"}
+DEBIAN_PACKAGES |= dict.fromkeys(["nsenter", "prlimit", "setpriv", "unshare"], "util-linux")
 
 
 def require(name):
     """The path of a pinned tool or a system program. Without it the test is skipped, or fails in CI."""
     if reason := obstacle(name):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        missing(reason)
     return str(PINNED.get(name) or shutil.which(name))
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def obstacle(name):

@@ -41,7 +41,7 @@ def _parse_leniently(line: bytes) -> Any:
 
 def label_dialogs(message: JsonObject, server: str) -> bool:
     """Marks each dialog in a server's message as the server's own. Says whether there was one."""
-    body = message.get("result") or message.get("params") or message.get("error")
+    body = message.get("params" if "method" in message else "error" if "result" not in message else "result")
     if type(body) is not dict:
         return False
     forms: list[Any] = [body] if message.get("method") == "elicitation/create" else []
