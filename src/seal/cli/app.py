@@ -26,7 +26,7 @@ COMMANDS = {
         "logout": "forget a remote server's tokens",
     },
     "Approve": {
-        "approver": "add, list or remove the people who sign approvals",
+        "approver": "manage the people who sign approvals, and how they are notified",
         "pending": "list the calls that are waiting for an approver",
         "approve": "read a waiting call and sign for it",
         "decline": "refuse a waiting call",

@@ -34,7 +34,7 @@ class Guard:
         self._decider = Decider(policy, pins, self._permissions, evidence)
         self._asker = Asker(link, desk)
         self._enforcer = Enforcer(route, link, evidence, self._decider, self._permissions)
-        self.approvals = Approvals(_answer_time_ms(route))
+        self.approvals = Approvals(route.answer_time_ms)
 
     def on_call(self, request: JsonObject, line: bytes) -> None:
         params, drift = request["params"], self._conditions.drift()
@@ -152,9 +152,3 @@ class Guard:
             self._asker.take_down(approval)
         if cases:
             self._enforcer.refuse(cases)
-
-
-def _answer_time_ms(route: Route) -> int:
-    """Past the entry's own timeout the model has been told that the call failed, so a later yes must not run it."""
-    timeout = (route.override or {}).get("timeout")
-    return min(route.expires_ms, int(float(timeout))) if timeout and float(timeout) >= 1 else route.expires_ms
