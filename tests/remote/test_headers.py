@@ -1,5 +1,7 @@
 """Headers from an entry, from variables and from a helper."""
 
+import json
+
 import pytest
 
 COUNTING_HELPER = """echo >> runs; printf '{"Authorization": "Bearer hunter%d"}' $(wc -l < runs)"""
@@ -39,7 +41,9 @@ def test_a_helper_runs_again_after_a_401_but_the_call_does_not(stub, bridge):
     assert "ran" in client.call("erase").answer().text
 
 
-@pytest.mark.parametrize("helper", ["echo hunter2 >&2; exit 3", "echo hunter2", """echo '{"hunter2": 1}'"""])
+@pytest.mark.parametrize(
+    "helper", ["echo hunter2 >&2; exit 3", "echo hunter2", "yes hunter2", """echo '{"hunter2": 1}'"""]
+)
 def test_a_failing_helper_sends_nothing(stub, bridge, stored, helper):
     step = bridge(stub.url, "--headers-helper", helper).hello()
     assert "headers_helper_failed" in step.text
@@ -74,6 +78,17 @@ def test_an_entry_sends_through_seal_what_claude_code_would_send(project, claude
     assert agent.startswith("seal/")
     assert through_seal == list(directly[1:])
     assert through_seal[1][:3] == ["hunter2", "${NO} default", "a"]
+
+
+def test_a_users_own_helper_is_not_looked_for_in_the_project(project, claude, stub):
+    for folder, name in (project.home / ".claude", "user"), (project.dir, "project"):
+        (folder / "headers.sh").write_text(f"""echo '{{"X-From": "{name} '$DB_TOKEN'"}}'""")
+    entry = {"type": "http", "url": stub.url, "headersHelper": "sh headers.sh"}
+    claude.run("mcp", "add-json", "--scope", "user", "mine", json.dumps(entry)).check_returncode()
+    project.env["DB_TOKEN"] = "hunter2"
+    project.protect("erase", server="mine")
+    project.connect(server="mine")
+    assert {visit["headers"]["x-from"] for visit in stub.seen} == {"user hunter2"}
 
 
 def test_a_changed_url_is_drift_and_is_never_contacted(project, stub):

@@ -1,7 +1,9 @@
 """A real Python SDK server on loopback takes an approved call from the real Claude Code."""
 
+import socket
+
 import pytest
-from support import NO, YES
+from support import NO, YES, network, require, wait_for
 from support.sdk_http_server import SdkServer
 
 CALL = ("mcp__db__erase", {"text": "caf\N{LATIN SMALL LETTER E WITH ACUTE}"})
@@ -32,3 +34,27 @@ def test_only_the_approved_call_arrives(bridge, era, json_response):
         assert client.call("erase", {"text": "users"}).answer(NO).refused
         assert not client.call("erase", {"text": " tmp\n"}).answer(YES).refused
         assert server.erased == [" tmp\n"]
+
+
+def test_a_typescript_server_that_restarts(project, bridge):
+    if problem := network.problem():
+        pytest.skip(f"this server listens on every interface; {problem}")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(address) == 0
+
+    def start():
+        server = project.start([require("mcp-server-everything"), "streamableHttp"], env={"PORT": str(address[1])})
+        wait_for(is_listening, server.stderr.read_text)
+        return server
+
+    server = start()
+    client = bridge(f"http://127.0.0.1:{address[1]}/mcp", "echo").open()
+    assert "Echo: one" in client.call("echo", {"message": "one"}).answer().text
+    server.kill()
+    start()
+    assert client.ask("ping", {}).message["result"] == {}
+    assert "Echo: two" in client.call("echo", {"message": "two"}).answer().text

@@ -10,10 +10,11 @@ from contextlib import suppress
 from functools import partial
 
 from seal.clients.entries import Remote
+from seal.gate.child import _widen
 from seal.gate.remote import failures
 from seal.gate.remote.conversation import Conversation
 from seal.gate.remote.credentials import Credentials
-from seal.gate.remote.exchange import Abandoned, Exchange
+from seal.gate.remote.exchange import Exchange
 from seal.gate.remote.workers import Workers
 from seal.gate.streams import warn
 from seal.kernel import limits, wire
@@ -46,6 +47,8 @@ class Bridge:
         self._is_input_open, self._is_stopped, self._has_ended = True, False, False
         self._input, self.writer = os.pipe()
         self.reader, self._output = os.pipe()
+        _widen(self.reader)
+        _widen(self.writer)
         threading.Thread(target=self._serve, daemon=True).start()
 
     def exit_status(self) -> str | None:
@@ -122,8 +125,7 @@ class Bridge:
             if after:
                 after.wait()
             if not self._is_stopped:
-                with suppress(Abandoned):
-                    job(exchange, message, line)
+                job(exchange, message, line)
         finally:
             if done:
                 done.set()
@@ -132,18 +134,14 @@ class Bridge:
     def _ask(self, exchange: Exchange, request: JsonObject, line: bytes) -> None:
         try:
             answer = self._conversation.ask(exchange, request, line)
-        except Refusal as refusal:
-            answer = self._error(request, refusal)
-        except failures.Ambiguous as failure:
-            answer = self._error(request, failure)
         except Exception as error:  # Silence would leave the client waiting for ever.
-            answer = self._error(request, failures.interrupted(error))
+            answer = self._error(request, failures.classified(error))
         self._answer(exchange, request, answer)
 
     def _error(self, request: JsonObject, failure: Refusal | failures.Ambiguous) -> bytes:
         if isinstance(failure, failures.Ambiguous) and request["method"] == "tools/call":
             return wire.error(request["id"], failure.for_a_call(), wire.OUTCOME_UNKNOWN)
-        refusal = failure if isinstance(failure, Refusal) else failure.refusal
+        refusal = failures.refusal_of(failure)
         self._on_failure(request["id"], refusal)
         return wire.error(request["id"], refusal)
 
@@ -155,8 +153,8 @@ class Bridge:
     def _tell(self, exchange: Exchange, message: JsonObject, line: bytes) -> None:
         try:
             self._conversation.tell(exchange, message, line)
-        except (Refusal, failures.Ambiguous) as failure:
-            cause = (failure if isinstance(failure, Refusal) else failure.refusal).cause
+        except Exception as error:
+            cause = failures.refusal_of(failures.classified(error)).cause
             warn(f"seal: {message.get('method', 'an answer')} may not have reached the server: {cause}")
 
     def _emit(self, line: bytes) -> None:

@@ -1,16 +1,15 @@
 """The headers that say who is calling: the entry's own, its helper's, and the token of a login."""
 
-import os
 import re
 import shlex
-import signal
 import sys
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from seal.clients.entries import Remote
 from seal.gate.remote import failures
+from seal.gate.remote.headers_helper import HeadersHelper
 from seal.gate.remote.mirroring import HEADER_NAME
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import compact, parse
@@ -19,7 +18,6 @@ from seal.store.tokens import Login, TokenStore
 
 Headers = dict[str, str]
 
-_HELPER_S = 10  # As in Claude Code.
 _REFRESH_S = 20
 # Seal sets these itself. One that an entry could set might make the server read another request than Seal sent.
 _OWN_HEADERS = frozenset({
@@ -30,16 +28,17 @@ _OWN_HEADERS = frozenset({
 
 class Credentials:
     def __init__(self, remote: Remote, data: DataFolder, server: str) -> None:
-        self._remote, self._data, self._server = remote, data, server
+        self._remote, self._data = remote, data
         self._login_command = login_command(server, remote)
         self._given = _checked(remote.headers)
         self._helped: Headers | None = None if remote.headers_helper else {}
         self._store = TokenStore(data, remote.url)
         self._lock = threading.Lock()
-        self._helper_pid: int | None = None
+        self._helper = HeadersHelper(remote, server)
+        self._failure: Refusal | None = None
 
     def headers(self) -> Headers:
-        with self._lock:
+        with self._turn():
             headers = self._configured()
             if "authorization" not in headers and (login := self._store.current()):
                 login = self._refreshed(login) if login.is_due else login
@@ -48,7 +47,7 @@ class Credentials:
 
     def renew(self, rejected: Headers) -> bool:
         """After the server has turned these down. Says whether there are others to try."""
-        with self._lock:
+        with self._turn():
             if self._remote.headers_helper and self._configured().items() <= rejected.items():
                 self._helped = None
             login = None if "authorization" in self._configured() else self._store.current()
@@ -72,38 +71,25 @@ class Credentials:
         return Refusal("remote_unauthorized", answered, "Check that this account and the entry's headers have access.")
 
     def stop(self) -> None:
-        if pid := self._helper_pid:
-            with suppress(OSError):
-                os.killpg(pid, signal.SIGKILL)
+        self._helper.stop()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Requests that waited for a helper or a refresh share its failure, and do not each wait for their own."""
+        earlier = self._failure
+        with self._lock:
+            if self._failure is not earlier and (shared := self._failure):
+                raise Refusal(shared.token, shared.cause, *shared.next_steps)
+            try:
+                yield
+            except Refusal as refusal:
+                self._failure = refusal
+                raise
 
     def _configured(self) -> Headers:
         if self._helped is None:
-            self._helped = self._run_helper()
+            self._helped = _checked(self._helper.run())
         return self._given | self._helped
-
-    def _run_helper(self) -> Headers:
-        import subprocess
-
-        remote = self._remote
-        about = {"CLAUDE_CODE_MCP_SERVER_NAME": self._server, "CLAUDE_CODE_MCP_SERVER_URL": remote.url}
-        try:
-            with subprocess.Popen(
-                remote.headers_helper or "", shell=True, env={**remote.env, **about}, cwd=remote.helper_folder,
-                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True,
-            ) as helper:  # fmt: skip
-                self._helper_pid = helper.pid
-                try:
-                    printed = helper.communicate(timeout=_HELPER_S)[0]
-                except subprocess.TimeoutExpired:
-                    self.stop()
-                    raise _helper_failed(f"took more than {_HELPER_S} s") from None
-        except (OSError, ValueError):
-            raise _helper_failed("cannot be started") from None
-        finally:
-            self._helper_pid = None
-        if helper.returncode:
-            raise _helper_failed(f"exited with code {helper.returncode}")
-        return _checked(_printed_headers(printed))
 
     def _refreshed(self, login: Login) -> Login:
         try:
@@ -144,19 +130,6 @@ def login_required(cause: str, command: str) -> Refusal:
 def refresh_failed(why: str, command: str) -> Refusal:
     fix = f"Try again in a moment. If it goes on, run `{command}`."
     return Refusal("login_refresh_failed", f"the login could not be renewed: {why}", fix)
-
-
-def _printed_headers(printed: bytes) -> Headers:
-    with suppress(ValueError):
-        headers = parse(printed.removeprefix(b"\xef\xbb\xbf"))
-        if isinstance(headers, dict) and all(isinstance(value, str) for value in headers.values()):
-            return headers
-    raise _helper_failed("did not print one JSON object of strings")
-
-
-def _helper_failed(what: str) -> Refusal:
-    fix = 'Run it by hand: it has to print something like {"Authorization": "Bearer ..."}.'
-    return Refusal("headers_helper_failed", f"the headers helper {what}; nothing was sent", fix)
 
 
 def _checked(headers: Mapping[str, str]) -> Headers:

@@ -138,7 +138,7 @@ class Exchange:
             is_reusable, self._is_whole = self._is_whole and not self._abandoned, False
         if response:
             response.close()
-        if opened and response and is_reusable and not response.will_close:
+        if opened and response and is_reusable and not response.will_close and response.status >= 200:
             self._endpoint.keep(opened[0])
         elif opened:
             opened[0].close()

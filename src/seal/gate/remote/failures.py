@@ -31,6 +31,15 @@ class SessionLost(Refusal):
         super().__init__("remote_session_lost", cause, "Send it again: Seal opens a new session first.")
 
 
+def classified(error: Exception) -> Refusal | Ambiguous:
+    """What nobody foresaw counts as ambiguous."""
+    return error if isinstance(error, Refusal | Ambiguous) else interrupted(error)
+
+
+def refusal_of(failure: Refusal | Ambiguous) -> Refusal:
+    return failure if isinstance(failure, Refusal) else failure.refusal
+
+
 def unreachable(error: Exception, *, by_proxy: bool) -> Refusal:
     if isinstance(error, ssl.SSLCertVerificationError):
         why = str(error.verify_message).partition(",")[0]  # The rest would be the host's name.

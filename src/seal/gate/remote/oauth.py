@@ -106,7 +106,10 @@ def _fixed_redirect(client: Registration) -> str:
 
 def _http_client() -> httpx2.AsyncClient:
     direct = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
-    return httpx2.AsyncClient(verify=tls_context(), mounts=direct)
+    try:
+        return httpx2.AsyncClient(verify=tls_context(), mounts=direct)
+    except ImportError:
+        raise sdk.OAuthUnavailableError("The configured proxy is not an http:// proxy", reason="proxy") from None
 
 
 def _context(url: str) -> sdk.StepContext:
