@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 ALLOW_RULE = '[[rule]]\ntool = "erase"\nwhen = "args.text.size() > 0"\naction = "allow"\n'
+DENY_RULE = """[[rule]]\ntool = "{tool}"\nwhen = 'args.text.startsWith("no{number}")'\naction = "deny"\n"""
 FASTMCP_PROXY = """
 import sys
 from fastmcp.client.transports import StdioTransport
@@ -31,9 +32,16 @@ def seal(project, _programs, *options):
     return [project.override()["command"], *project.override()["args"]]
 
 
-def seal_rule(project, programs):
-    (project.dir / "seal.toml").write_text(ALLOW_RULE)
+def seal_rule(project, programs, policy=ALLOW_RULE):
+    (project.dir / "seal.toml").write_text(policy)
     return seal(project, programs, "--policy", "seal.toml")
+
+
+def seal_200_rules(project, programs):
+    """One in ten is about the tool that gets called."""
+    tools = ["erase" if number % 10 == 0 else f"tool_{number}" for number in range(1, 200)]
+    denials = [DENY_RULE.format(tool=tool, number=number) for number, tool in enumerate(tools)]
+    return seal_rule(project, programs, ALLOW_RULE + "".join(denials))
 
 
 def obsigno(project, programs):
@@ -62,4 +70,4 @@ def fastmcp(project, programs):
 
 
 PEERS = {"obsigno": obsigno, "agt": agt, "shugo": shugo, "fastmcp": fastmcp}
-CONTENDERS = {"direct": direct, "seal": seal, "seal-rule": seal_rule, **PEERS}
+CONTENDERS = {"direct": direct, "seal": seal, "seal-rule": seal_rule, "seal-200-rules": seal_200_rules, **PEERS}

@@ -1,4 +1,4 @@
-"""What Seal adds to a direct connection, beside other stdio proxies in one interleaved run. Figures are medians."""
+"""What an installed Seal adds to a direct connection, beside other stdio proxies in one interleaved run."""
 
 import argparse
 import statistics
@@ -8,86 +8,111 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from support import Project, network
+from support import Project, network, packaging
 from support.programs import TOOLS, obstacle
 
 from benchmarks.contenders import CONTENDERS, PEER_ENVIRONMENT, PEERS
-
-CALLS, APPROVALS, LARGE_CALLS = 500, 100, 7
-# The work, what measures it for Seal, and the peers that do the nearest thing.
-COMPARISONS = [
-    ("Unguarded call, recorded", "call", "seal", PEERS),
-    ("Allowed by a rule, signed and durable", "call", "seal-rule", ["obsigno"]),
-    ("Whole approval, answered at once", "call", "seal-approved", ["shugo"]),
-    ("1 MB result", "1 MB", "seal", PEERS),
-    ("Start to first tool list", "start", "seal", PEERS),
-]
+from benchmarks.workloads import COMPARISONS, MANY_TOOLS, WORKLOADS, Unsupported
 
 
-def time_calls(client, tool, count, size=0, approve=False):
-    name = next(listed for listed in client.tools if listed.endswith(tool))  # Some peers add a prefix.
-    for number in range(count):
+def measure(name, project, argv, era, samples):
+    def started(label):
         start = time.perf_counter()
-        step = client.call(name, {"text": f"hello {number}", "size": size})
-        step = step.answer() if approve else step
-        assert step.result["content"][0]["text"].startswith("ran"), step.text[:300]
-        yield step.arrived - start
+        client = project.start(argv, era, env=PEER_ENVIRONMENT).open()
+        samples[label, name].append(time.perf_counter() - start)
+        return client
+
+    for _ in range(3):
+        stop(name, started("start"))
+    client = started("start")
+    for label, workload in WORKLOADS.items():
+        try:
+            samples[label, name] += workload(name, client)
+        except Unsupported:
+            continue
+        except (AssertionError, EOFError, OSError, KeyError):
+            if name not in PEERS:
+                raise
+            print(f"{name} failed at: {label} ({era})", file=sys.stderr)
+            client.kill()
+            client = started("restart")
+    stop(name, client)
+    project.redefine(**MANY_TOOLS)
+    if name == "seal":  # Pins them.
+        project.seal("unprotect", "db")
+        argv = CONTENDERS[name](project, None)
+    for _ in range(3):
+        stop(name, started("start, 500 tools"))
 
 
-def peak_megabytes(pid):
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+def stop(name, client):
+    if name not in PEERS:
+        client.hang_up(30)
+    client.kill()
 
 
-def measure(name, project, argv, samples):
-    start = time.perf_counter()
-    client = project.start(argv, env=PEER_ENVIRONMENT).open()
-    samples["start", name].append(time.perf_counter() - start)
-    samples["call", name] += time_calls(client, "erase" if name == "seal-rule" else "peek", CALLS)
-    samples["memory", name].append(peak_megabytes(client.process.pid))
-    if name != "agt":  # It takes half a second for each megabyte.
-        samples["1 MB", name] += time_calls(client, "peek", LARGE_CALLS, size=1 << 20)
-    if name == "seal":
-        samples["call", "seal-approved"] += time_calls(client, "erase", APPROVALS, approve=True)
-
-
-def run_round(names, peers, samples):
+def run_round(names, options, era, samples):
     for name in names:
         with tempfile.TemporaryDirectory() as root, Project(Path(root).resolve()) as project:
-            argv = CONTENDERS[name](project, peers / name / "bin")
-            # A first start may make keys and caches, so it is not timed.
-            first = project.start(argv, env=PEER_ENVIRONMENT).open()
-            if name not in PEERS:
-                first.hang_up()
-            first.kill()
-            measure(name, project, argv, samples)
+            project.command = options.seal
+            if name == "seal-200-rules":
+                project.redefine(**MANY_TOOLS)  # Its rules name them.
+            argv = CONTENDERS[name](project, options.peers.resolve() / name / "bin")
+            project.redefine()
+            try:
+                # A first start may make keys and caches, so it is not timed.
+                stop(name, project.start(argv, era, env=PEER_ENVIRONMENT).open())
+            except (AssertionError, EOFError, OSError, KeyError):
+                if name not in PEERS:
+                    raise
+                print(f"{name} does not open in the {era} era", file=sys.stderr)
+                continue
+            measure(name, project, argv, era, samples)
 
 
-def report(median):
-    added = {(work, name): (value - median[work, "direct"]) * 1e3 for (work, name), value in median.items()}
-    for (work, name), value in sorted(median.items()):
-        figure = f"{value:9.1f} MB" if work == "memory" else f"{value * 1e3:9.3f} ms, added {added[work, name]:9.3f}"
-        print(f"{work:7} {name:14} {figure}")
-    print("\n| Work | Seal adds | Best peer adds | Peer / Seal |\n|---|---|---|---|")
-    for title, work, ours, peers in COMPARISONS:
-        theirs = [(added[work, peer], peer) for peer in peers if (work, peer) in added]
-        if theirs and (work, ours) in added:
-            (best, peer), own = min(theirs), added[work, ours]
-            print(f"| {title} | {own:.3f} ms | {best:.3f} ms ({peer}) | {best / own:.1f} |")
+def added_ms(samples, work, name):
+    """The median and, given enough samples, the 99th percentile, each less that of a direct connection."""
+    own, direct = (sorted(samples[work, each]) for each in (name, "direct"))
+    p99 = (own[int(len(own) * 0.99)] - direct[int(len(direct) * 0.99)]) * 1e3 if len(own) >= 100 else None
+    return (statistics.median(own) - statistics.median(direct)) * 1e3, p99
+
+
+def report(era, samples):
+    def cell(median, p99):
+        return f"{median:.3g}" + (f" ({p99:.3g})" if p99 is not None else "")
+
+    print(f"\n{era} era; milliseconds added, median (p99)\n")
+    print("| Work | Seal | Best peer | Peer / Seal |\n|---|---|---|---|")
+    for title, (work, ours), (their_work, peers) in COMPARISONS:
+        own = added_ms(samples, work, ours)
+        theirs = [(added_ms(samples, their_work, peer), peer) for peer in peers if samples[their_work, peer]]
+        best, peer = min(theirs, key=lambda each: each[0][0], default=(None, None))
+        beside = f"{peer}, {cell(*best)} | {best[0] / own[0]:.1f}" if best else "none ran | "
+        print(f"| {title} | {cell(*own)} | {beside} |")
+    memory = {
+        name: statistics.median(values) for (work, name), values in samples.items() if work == "memory" and values
+    }
+    print("\nPeak memory:", ", ".join(f"{name} {megabytes:.0f} MB" for name, megabytes in memory.items()))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=TOOLS / "peers", help="holds a virtual environment for each peer")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--without", nargs="+", default=[], choices=list(CONTENDERS)[1:])
+    parser.add_argument("--seal", type=Path, help="an installed command; by default a wheel of this checkout")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--eras", nargs="+", default=["legacy", "modern"], choices=["legacy", "modern"])
+    parser.add_argument("--without", nargs="+", default=[], choices=list(PEERS))
     options = parser.parse_args()
     network.isolate()
     if reason := obstacle("claude"):
         sys.exit(reason)
-    samples = defaultdict(list)
-    for _ in range(options.rounds):
-        run_round([name for name in CONTENDERS if name not in options.without], options.peers.resolve(), samples)
-    report({key: statistics.median(values) for key, values in samples.items()})
+    with tempfile.TemporaryDirectory() as folder:
+        options.seal = options.seal or packaging.install_with_pip(packaging.build_wheel(Path(folder)), Path(folder))
+        for era in options.eras:
+            samples = defaultdict(list)
+            for _ in range(options.rounds):
+                run_round([name for name in CONTENDERS if name not in options.without], options, era, samples)
+            report(era, samples)
 
 
 if __name__ == "__main__":

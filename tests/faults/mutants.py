@@ -1,83 +1,174 @@
-"""Removes each safety check of the kernel in turn, and lists those that no test misses.
+"""Removes each check of the kernel in turn, and lists the removals that make no test fail.
 
-A check is the condition of an `if` that raises or returns, or one term of such a condition or of a returned `and`.
-Usage: python tests/faults/mutants.py [MODULE...]
+The tests run once as they are, which shows to which of them each check matters. Each removal is then tried in a fork
+of one warm process, against those tests, the quickest first. It is caught only if a test fails with it and passes
+without it: running out of time or crashing proves nothing. Commands that a test starts run the unchanged kernel.
 """
 
-import ast
-import copy
+import argparse
+import gc
 import os
-import shutil
-import subprocess
+import pickle
+import random
+import resource
+import signal
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import time
+import traceback
+from collections import Counter
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-KERNEL = CHECKOUT / "src/seal/kernel"
-TESTS = sorted((CHECKOUT / "tests/kernel").glob("test_*.py"))
-# Removing one of these changes no result: "module: condition", and why.
-HARMLESS = dict(
-    line.rsplit("  # ", 1) for line in Path(__file__).with_name("harmless_mutants.txt").read_text().splitlines()
-)
+import pytest
+from _pytest.runner import runtestprotocol
+from switches import load_kernel
+
+HERE = Path(__file__).resolve().parent
+# Seconds of processor time, so that a busy machine changes no result.
+SPARE_SECONDS, SLOWDOWN, MOST_SECONDS = 2, 5, 300
 
 
-def checks(tree):
-    """Each check, with the value that switches it off."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise | ast.Return):
-            yield node.test, False
-            yield from terms(node.test)
-        elif isinstance(node, ast.Return) and isinstance(node.value, ast.BoolOp) and isinstance(node.value.op, ast.And):
-            yield from terms(node.value)
+class Stalled(BaseException):
+    pass
 
 
-def terms(condition):
-    if isinstance(condition, ast.BoolOp):
-        yield from ((term, isinstance(condition.op, ast.And)) for term in condition.values)
+def in_a_fork(work, *arguments):
+    """What `work` returns, or None if its process dies."""
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+            with open(writing, "wb") as pipe:
+                pickle.dump(work(*arguments), pipe)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        answer = pipe.read()
+    os.waitpid(child, 0)
+    return pickle.loads(answer) if answer else None
 
 
-def mutants(path):
-    tree = ast.parse(path.read_text())
-    for index, (check, _) in enumerate(checks(tree)):
-        mutant = copy.deepcopy(tree)
-        target, off = list(checks(mutant))[index]
-        # It still runs, so that a name which it binds is there.
-        still_run = ast.Tuple([copy.copy(target), ast.Constant(off)], ast.Load())
-        target.__class__, target.__dict__ = (
-            ast.Subscript,
-            {"value": still_run, "slice": ast.Constant(1), "ctx": ast.Load()},
-        )
-        yield path, f"{path.relative_to(KERNEL)}: {ast.unparse(check)}", ast.unparse(mutant)
+def outcome_of(test, seconds):
+    """passed, failed or stalled."""
+    stalls = []
+
+    def stall(*_):
+        stalls.append(True)
+        raise Stalled
+
+    signal.signal(signal.SIGPROF, stall)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 1)
+    reports = runtestprotocol(test, log=False)
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return "stalled" if stalls else "failed" if any(report.failed for report in reports) else "passed"
 
 
-def passes_tests(path, source):
-    """The tests that name the module run first, since they are the likeliest to fail."""
-    tests = sorted(TESTS, key=lambda test: (path.stem not in test.name, -test.read_text().count(path.stem)))
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(CHECKOUT / "src", folder, dirs_exist_ok=True)
-        Path(folder, path.relative_to(CHECKOUT / "src")).write_text(source)
-        command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", "--timeout", "30", *tests]
-        done = subprocess.run(command, env={**os.environ, "PYTHONPATH": folder}, capture_output=True, check=False)
-    return done.returncode == 0
+class Trials:
+    """A pytest plugin that takes over once the tests are collected."""
+
+    def __init__(self, switches, names):
+        self.switches, self.names, self.results = switches, names, {}
+        self._pass_unchanged = cache(lambda numbers: in_a_fork(self._try, None, numbers) == ("survived", ()))
+
+    def pytest_configure(self):
+        from hypothesis import HealthCheck, Phase, settings
+
+        phases = [Phase.explicit, Phase.generate]  # One failing example is enough: it need not be small.
+        settings.register_profile("mutants", phases=phases, database=None, suppress_health_check=list(HealthCheck))
+        settings.load_profile("mutants")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session):
+        self.tests = session.items
+        if session.testsfailed or not (survey := in_a_fork(self._survey)):
+            pytest.exit("the tests cannot be run", 2)
+        failing, self.seconds, mattered, modules = survey
+        if failing:
+            pytest.exit(f"these tests fail without any change: {', '.join(failing)}", 2)
+        for module in modules:
+            with suppress(ImportError):
+                import_module(module)
+        gc.freeze()
+        quickest_first = sorted(range(len(self.tests)), key=self.seconds.__getitem__)
+        for name in self.names:
+            self.results[name] = self._judge(name, tuple(each for each in quickest_first if name in mattered[each]))
+        return True
+
+    def _survey(self):
+        failing, seconds, mattered = [], [], []
+        for test in self.tests:
+            self.switches.mattered, started = set(), time.process_time()
+            if outcome_of(test, MOST_SECONDS) != "passed":
+                failing.append(test.nodeid)
+            seconds.append(time.process_time() - started)
+            mattered.append(self.switches.mattered)
+        return failing, seconds, mattered, list(sys.modules)
+
+    def _judge(self, name, numbers):
+        if not numbers:
+            return "unreached"
+        result, tests_run = in_a_fork(self._try, name, numbers) or ("crashed", ())
+        return "unsteady" if result == "caught" and not self._pass_unchanged(tests_run) else result
+
+    def _try(self, name, numbers):
+        self.switches.removed, result = name, "survived"
+        for count, number in enumerate(numbers, 1):
+            outcome = outcome_of(self.tests[number], SPARE_SECONDS + SLOWDOWN * self.seconds[number])
+            if outcome == "failed":
+                return "caught", numbers[:count]
+            if outcome == "stalled":
+                result = "stalled"
+        return result, ()
+
+
+def read_harmless(path):
+    """Names of removals, each group under a `#` line that says why it changes no result."""
+    return {line for line in path.read_text().splitlines() if line and not line.startswith("#")}
+
+
+def report(results, harmless, stale):
+    """Prints what needs attention and the counts. Says whether all is well."""
+    counts = Counter()
+    for name, result in results.items():
+        is_excused = name in harmless and result in ("survived", "unreached")
+        label = "harmless" if is_excused else "wrongly listed" if name in harmless else result
+        counts[label] += 1
+        if label not in ("caught", "harmless"):
+            print(f"{label}: {name}")
+    for name in sorted(stale):
+        print(f"listed, but no such check: {name}")
+    print(f"{len(results)} removals: {', '.join(f'{count} {label}' for label, count in counts.most_common())}")
+    return not stale and counts.keys() <= {"caught", "harmless"}
 
 
 def main():
-    paths = [path for path in sorted(KERNEL.rglob("*.py")) if not sys.argv[1:] or path.stem in sys.argv[1:]]
-    if not passes_tests(paths[0], paths[0].read_text()):
-        sys.exit("the kernel's tests fail without any change")
-    trials = [mutant for path in paths for mutant in mutants(path) if mutant[1] not in HARMLESS]
-    survivors = 0
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for (_, name, _), survived in zip(
-            trials, pool.map(lambda each: passes_tests(each[0], each[2]), trials), strict=True
-        ):
-            if survived:
-                survivors += 1
-                print(name, flush=True)
-    print(f"{len(trials) - survivors} of {len(trials)} removals were caught")
-    sys.exit(1 if survivors else 0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", metavar="START", help="only checks whose name starts so: policy/sql.py")
+    parser.add_argument("--tests", nargs="+", default=[str(HERE.parent / "kernel")], metavar="PATH")
+    parser.add_argument("--harmless", type=Path, default=HERE / "harmless_mutants.txt", metavar="FILE")
+    parser.add_argument("--sample", type=int, metavar="COUNT", help="try only so many, drawn by --seed")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+
+    switches, harmless = load_kernel(), read_harmless(options.harmless)
+    starts = tuple(options.only or [""])
+    names = [name for name in switches.names if name.startswith(starts)]
+    if not names:
+        parser.error("no check has such a name")
+    stale = {name for name in harmless if name.startswith(starts)} - set(names)
+    if options.sample:
+        names = random.Random(options.seed).sample(names, min(options.sample, len(names)))
+    trials = Trials(switches, names)
+    with tempfile.TemporaryDirectory() as folder:
+        quiet = ["-qq", "--tb=line", "--capture=sys", "--assert=plain", "-p", "no:cacheprovider"]
+        status = pytest.main([*quiet, f"--basetemp={folder}/tests", *options.tests], [trials])
+    sys.exit(2 if status else 0 if report(trials.results, harmless, stale) else 1)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,14 @@ def test_sixteen_wrappers_lose_nothing_while_log_prune_and_verify_run(project, s
         assert client.hang_up(60) == 0
         assert client.stderr.read_text() == ""
 
+    def follow():
+        seen = set()
+        while len(seen) < 16 * calls:  # A call that was still running comes again with its outcome.
+            seen.add(follower.read(120)["id"])
+        return seen
+
     with ThreadPoolExecutor(17) as pool:
-        followed = pool.submit(lambda: {follower.read(120)["id"] for _ in range(16 * calls)})
+        followed = pool.submit(follow)
         workers = [pool.submit(work, number) for number in range(16)]
         while not all(worker.done() for worker in workers):
             for command in ["prune", "--before", "now"], ["verify", "--ledger"]:
