@@ -18,7 +18,7 @@ from support import Client, Project, network
 from support.programs import TOOLS
 from support.sdk_http_server import SdkServer
 
-from benchmarks.overhead import peak_megabytes, time_calls
+from benchmarks.workloads import time_calls
 
 BURSTS, CALLS, LARGE_CALLS = 10, 20, 2
 
@@ -73,7 +73,7 @@ def run_round(project, url, peers, samples):
     for _ in range(BURSTS):
         for name, client in clients.items():
             samples["Small call"][name] += time_calls(client, "peek", CALLS)
-    memory = {name: peak_megabytes(clients[name].process.pid) for name in ("seal", "mcp-proxy")}
+    memory = {name: clients[name].peak_megabytes() for name in ("seal", "mcp-proxy")}
     for _ in range(BURSTS // 2):
         for name, client in clients.items():
             samples["1 MB result"][name] += time_calls(client, "peek", LARGE_CALLS, size=1_000_000)
