@@ -29,6 +29,8 @@ class Shown:
     """Whole and unmasked. None for an unguarded call or an event, and once they are pruned."""
     details: JsonObject
     """What derives from them: `reasons`, `cause` and `resolved` paths."""
+    other_values: JsonObject
+    """Whatever else lies beside the record."""
     rules: list[str]
     """The rules that decided, spelled out."""
     steps: list[LogRow]
@@ -67,6 +69,7 @@ def show(data: DataFolder, wanted: str) -> Shown:
             record=record.fields,
             arguments=arguments if isinstance(arguments, dict) else None,
             details=details if isinstance(details, dict) and not summary.tampered else {},
+            other_values={} if record.fields.get("kind") == "decision" else values,
             rules=_spelled_out(audit, record, summary.rules),
             steps=[
                 rows.of(row.id, each, stored_record(ledger, row, each)) for each in _steps(ledger, row, seq, record)

@@ -132,6 +132,8 @@ def replay_findings(replays: Replays) -> tuple[list[str], list[str]]:
     if replays.without_values:
         decisions = counted(replays.without_values, "decision")
         open_points.append(f"the arguments of {decisions}, which were left out or pruned, so those were not replayed")
+    if replays.unasked:
+        open_points.append(f"that any approver agreed to {counted(replays.unasked, 'call')} that rules allowed")
     if replays.clients_answers:
         open_points.append(f"that a person answered: {counted(replays.clients_answers, 'answer')} came from the client")
     return shows, open_points

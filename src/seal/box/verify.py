@@ -18,14 +18,14 @@ from seal.box.verdicts import FileVerdict as FileVerdict
 from seal.box.verdicts import Verification as Verification
 from seal.kernel import limits, receipts, session_files
 from seal.kernel.refusal import Refusal
-from seal.kernel.replays import Replays, approval_in_words
+from seal.kernel.replays import Proofs, Replays
 from seal.kernel.strict_json import JsonObject, parse_exactly
 from seal.store.files import names_in
 from seal.store.keys import parse_public_key
 from seal.store.layout import DataFolder
 
 Approvers = Sequence[JsonObject] | None
-"""If given, every ALLOW must carry the signature of one of these."""
+"""If given, one of these must have signed for a lone ALLOW, and for every yes in a session."""
 
 _LARGEST_RECEIPT = 8 * limits.MESSAGE_BYTES
 _LONGEST_HEADING = 1024
@@ -38,9 +38,10 @@ def verify_files(
     progress: Progress = no_progress,
 ) -> Verification:  # fmt: skip
     trusted, files, verdicts = keys_to_trust(data, public_key), list(_expand(paths)), []
+    proofs = Proofs(approvers)
     for done, path in enumerate(files):
         progress(done, len(files))
-        verdicts.append(_verify_file(path, trusted, approvers, no_progress if files[1:] else progress))
+        verdicts.append(_verify_file(path, trusted, proofs, no_progress if files[1:] else progress))
     return Verification(verdicts)
 
 
@@ -64,16 +65,16 @@ def _expand(paths: list[str]) -> Iterator[str]:
         yield from [os.path.join(path, name) for name in inside] or [path]
 
 
-def _verify_file(path: str, trusted: list[bytes], approvers: Approvers, progress: Progress) -> FileVerdict:
+def _verify_file(path: str, trusted: list[bytes], proofs: Proofs, progress: Progress) -> FileVerdict:
     try:
         with open(path, "rb") as file:
             start = file.readline(_LONGEST_HEADING).removeprefix(_BOM)
             if session_files.is_heading(start):
-                return _verify_sessions(path, _lines(start, file, progress), trusted, approvers)
+                return _verify_sessions(path, _lines(start, file, progress), trusted, proofs.approvers)
             size = os.fstat(file.fileno()).st_size
             if size > _LARGEST_RECEIPT:
                 return _unreadable(path, f"it is larger than any receipt ({_LARGEST_RECEIPT >> 20} MiB)")
-            return verify_receipt(path, start + file.read(size or _LARGEST_RECEIPT), trusted, approvers)
+            return verify_receipt(path, start + file.read(size or _LARGEST_RECEIPT), trusted, proofs)
     except OSError as error:
         return _unreadable(path, str(error.strerror))
 
@@ -98,7 +99,8 @@ def _verify_sessions(path: str, lines: Iterator[bytes], trusted: list[bytes], ap
         return FileVerdict(path, "failed", problem=problem)
 
 
-def verify_receipt(path: str, raw: bytes, trusted: list[bytes], approvers: Approvers = None) -> FileVerdict:
+def verify_receipt(path: str, raw: bytes, trusted: list[bytes], proofs: Proofs | None = None) -> FileVerdict:
+    proofs = proofs or Proofs(None)
     try:
         receipt = parse_exactly(raw.removeprefix(_BOM))
     except ValueError as error:
@@ -110,11 +112,11 @@ def verify_receipt(path: str, raw: bytes, trusted: list[bytes], approvers: Appro
         require_usable(trusted)
         if is_original:
             verdict = _original(path, receipt, trusted)
-            if approvers is not None and receipt["verdict"] == "ALLOW":
+            if proofs.approvers is not None and receipt["verdict"] == "ALLOW":
                 raise receipts.failure("approver_signature_missing", "a seal.receipt/v2 file names no approver")
             return verdict
         checked = receipts.check_receipt(receipt, trusted)
-        return decision_verdict(path, checked, approval_in_words(checked.fields, approvers))
+        return decision_verdict(path, checked, proofs.check(checked.fields))
     except Refusal as problem:
         return FileVerdict(path, "failed", problem=problem)
 

@@ -96,7 +96,7 @@ class _Survey:
             if type(number) is int:
                 grant = Grant(number, walk.grant_hash, walk.grant.get("previous_grant"))
                 self._grants[str(walk.grant.get("lineage", row.lineage))].append(grant)
-        self._by_state[state_of(row, is_running)].append(row.name)
+        self._by_state[state_of(row, is_running).replace("reattested", "re-attested")].append(row.name)
         self._signers[walk.signer] = None
         self._unknown += [record_id(row.name, seq) for seq in sorted(walk.unknown)]
         unrecorded = (walk.seal or {}).get("unrecorded", 0)

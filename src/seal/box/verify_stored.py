@@ -21,10 +21,10 @@ from seal.kernel import receipts
 from seal.kernel.chains import ALWAYS_SIGNED, Walk
 from seal.kernel.records import Record, record_id
 from seal.kernel.refusal import Refusal
-from seal.kernel.replays import Replays, approval_in_words
+from seal.kernel.replays import Proofs, Replays
 from seal.kernel.strict_json import sha256
 from seal.kernel.wire import member
-from seal.store import history
+from seal.store import history, search
 from seal.store.audit import Advance, Audit, checked_values, unreadable_record, values_missing
 from seal.store.clock import local_time
 from seal.store.history import SessionRow
@@ -43,7 +43,7 @@ def verify_stored(
         try:
             require_usable(trusted)
             if seq is not None and record:
-                return _check_record(audit, row, seq, record, approvers)
+                return _check_record(audit, row, seq, record, Proofs(approvers))
             walk, replays = Walk(row.name), Replays(audit.policy, approvers)
             audit.check(row, walk, replays)
             return sessions_verdict(row.name, [walk], replays, state_of(row, is_running))
@@ -70,7 +70,7 @@ def failed(what: str, problem: Refusal) -> FileVerdict:
     return FileVerdict(what, "failed", problem=problem)
 
 
-def _check_record(audit: Audit, row: SessionRow, seq: int, record: Record, approvers: Approvers) -> FileVerdict:
+def _check_record(audit: Audit, row: SessionRow, seq: int, record: Record, proofs: Proofs) -> FileVerdict:
     name, fields = record_id(row.name, seq), record.fields
     if not fields:
         raise unreadable_record(name)
@@ -89,10 +89,12 @@ def _check_record(audit: Audit, row: SessionRow, seq: int, record: Record, appro
         )
     receipts.require_decision_members(fields)
     replayed = receipts.check_replay(fields, receipts.load_policy(audit.policy(fields["policy"])), values)
-    if approvers is not None and member(fields["inputs"], "approval").get("state") == "continuing":
-        audit.check(row, Walk(row.name), Replays(audit.policy, approvers))  # The signature is on its first leg.
-        approvers = None
-    return decision_verdict(name, receipts.Checked(fields, signer, replayed), approval_in_words(fields, approvers))
+    approval = member(fields["inputs"], "approval")
+    if approval.get("state") == "continuing":  # Any approver's signature is on the call's first leg.
+        for earlier in search.mentioning(audit.ledger, row.id, f'"nonce":"{approval.get("id")}"')[:1]:
+            if earlier < seq:
+                _check_record(audit, row, earlier, stored_record(audit.ledger, row, earlier), proofs)
+    return decision_verdict(name, receipts.Checked(fields, signer, replayed), proofs.check(fields))
 
 
 def _covering_signature(audit: Audit, row: SessionRow, seq: int, record: Record) -> tuple[bytes, str]:

@@ -50,6 +50,7 @@ def _render(shown: Shown) -> list[str]:
             if call.kind in CALL_KINDS
             else section("Record", _json(shown.record))
         ),
+        *section("Values", call_lines(shown.other_values) if shown.other_values else []),
         *section("Decided by", shown.rules),
         *section("Because", reasons),
         *section("Paths", paths),

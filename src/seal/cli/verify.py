@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
         "--approver",
         action="append",
         metavar="NAME|KEY|FILE",
-        help="fail every ALLOW that none of these approvers signed for; repeatable",
+        help="require one of these approvers' signatures on every yes; repeatable",
     )
     options.add_json(parser)
 

@@ -1,4 +1,4 @@
-"""Replays the decisions of a chain whose signatures hold, and checks who approved them."""
+"""Replays decisions whose signatures hold, and checks who approved them."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,6 +13,36 @@ from seal.kernel.wire import member
 _POLICIES_KEPT = 64
 
 
+class Proofs:
+    """Checks approvers' signatures over several decisions: each is good for one call, in however many legs."""
+
+    def __init__(self, approvers: Sequence[JsonObject] | None) -> None:
+        self.approvers = approvers
+        self._spent: dict[tuple[str, str], tuple[int, object, str]] = {}
+
+    def check(self, fields: JsonObject, *, required: bool = True) -> str | None:
+        """What a signature shows, if there is one. If `required`, one of `approvers` must have signed an ALLOW."""
+        trusted = self.approvers if required or "proof" in fields else None
+        if trusted is None and "proof" not in fields and fields["inputs"].get("channel") != CHANNEL:
+            return None
+        approval = member(fields["inputs"], "approval")
+        key, call = (
+            (fields["session"], str(approval.get("id"))),
+            (fields["tool"], fields["commitments"].get("arguments")),
+        )
+        first_seq, first_call, first_words = self._spent.get(key, (fields["seq"], None, ""))
+        if approval.get("state") == "continuing" and "proof" not in fields and call == first_call:
+            return first_words
+        words = check_proof(fields, trusted)
+        if "proof" not in fields or fields["action"] != "ALLOW":
+            return None
+        if first_seq != fields["seq"]:
+            cause = "an approver's one signature is given for a second call"
+            raise Refusal("approval_reused", cause, "Do not take this call as approved by that person.")
+        self._spent[key] = fields["seq"], call, words
+        return words
+
+
 class Replays:
     """Give it each signed record of one session after another. `policy_of` returns a checked document or raises."""
 
@@ -22,14 +52,15 @@ class Replays:
         self.without_values = 0
         self.approvals: Counter[str] = Counter()
         """What approvers' signatures showed, in words."""
+        self.unasked = 0
+        """Where approvers were given: the calls that a rule allowed, for which nobody was asked to sign."""
         self.clients_answers = 0
         self._policy = lru_cache(_POLICIES_KEPT)(lambda digest: receipts.load_policy(policy_of(digest)))
-        self._approvers = approvers
-        self._approved: dict[str, object] = {}
+        self._proofs = Proofs(approvers)
 
     def __call__(self, fields: JsonObject, values: JsonObject) -> None:
         if fields["kind"] == "grant":
-            self._approved.clear()
+            self._proofs = Proofs(self._proofs.approvers)  # A signature names its session.
         elif fields["kind"] == "decision":
             receipts.require_decision_members(fields)
             if receipts.check_replay(fields, self._policy(fields["policy"]), values):
@@ -39,23 +70,9 @@ class Replays:
             self._check_approval(fields)
 
     def _check_approval(self, fields: JsonObject) -> None:
-        approval = member(fields["inputs"], "approval")
-        approval_id, call = str(approval.get("id")), (fields["tool"], fields["commitments"].get("arguments"))
-        if approval.get("state") == "continuing" and self._approved.get(approval_id) == call:
-            return  # A further leg of a call for which an approver signed earlier in this session.
-        words = approval_in_words(fields, self._approvers)
-        if words and fields["action"] == "ALLOW":
-            if approval_id in self._approved:
-                cause = "an approver's one signature is given for a second call"
-                raise Refusal("approval_reused", cause, "Do not take this call as approved by that person.")
-            self._approved[approval_id] = call
+        state = member(fields["inputs"], "approval").get("state")
+        words = self._proofs.check(fields, required=state == "asked")
+        if words and state == "asked":
             self.approvals[words] += 1
+        self.unasked += not words and fields["action"] == "ALLOW" and self._proofs.approvers is not None
         self.clients_answers += member(fields, "by").get("channel") == "client"
-
-
-def approval_in_words(fields: JsonObject, approvers: Sequence[JsonObject] | None) -> str | None:
-    """What an approver's signature on a decision shows, if it has one. Raises a Refusal if it needs one."""
-    if approvers is None and "proof" not in fields and fields["inputs"].get("channel") != CHANNEL:
-        return None
-    words = check_proof(fields, approvers)
-    return words if "proof" in fields else None
