@@ -10,6 +10,7 @@ from seal.box.terms import command_for, policy_file_differs
 from seal.box.workspace import Workspace
 from seal.clients.client import Client, client_named
 from seal.clients.drift import matching_entry, route_drift
+from seal.kernel.approver_keys import fingerprint
 from seal.kernel.policy.document import describe
 from seal.kernel.policy.judge import Policy
 from seal.kernel.refusal import Refusal
@@ -35,6 +36,8 @@ class RouteStatus:
     warnings: list[Refusal]
     selection: list[str]
     approvers: list[str]
+    approver_keys: list[str]
+    """Their fingerprints, in the same order."""
     not_controlled: list[str]
     leases: list[JsonObject]
     """The live ones. `outdated` marks a session that started before the last update."""
@@ -65,6 +68,7 @@ def route_status(workspace: Workspace, route: Route) -> RouteStatus:
         warnings=[] if state == OUTSIDE else _warnings(workspace, route, policy, client),
         selection=[] if state == OUTSIDE else describe(route.policy),
         approvers=[approver["name"] for approver in route.approvers],
+        approver_keys=[fingerprint(approver["key"]) for approver in route.approvers],
         not_controlled=not_controlled(workspace, route),
         leases=leases,
         permissions=standing_permissions(route),

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from seal.box.actor.overview import LiveSession, contained_sessions
 from seal.box.boundary import not_controlled
 from seal.box.ownership import is_from_another_file
 from seal.box.route_status import IN_FORCE, OUTSIDE, RouteStatus, route_status
@@ -45,6 +46,9 @@ class Status:
     """There is a route, and a client started here now would be gated on every one."""
     consistent: bool
     """Every record could be read, and agrees with the client's config."""
+    actors: list[LiveSession]
+    actors_problem: Refusal | None
+    """Why their sessions could not be listed."""
 
 
 def status(workspace: Workspace) -> Status:
@@ -60,16 +64,26 @@ def status(workspace: Workspace) -> Status:
         if stored.problem:
             unreadable.append(UnreadableRoute(stored.server, stored.path, stored.problem))
     states = [route.state for route in routes if route.state != OUTSIDE]
+    actors, actors_problem = _actors(workspace)
     return Status(
+        actors=actors,
+        actors_problem=actors_problem,
         runtime=runtime,
         project=workspace.project,
         routes=routes,
         unreadable=unreadable,
         not_controlled=not_controlled(workspace, None),
         in_force=bool(states) and not unreadable and all(state in IN_FORCE for state in states),
-        consistent=not unreadable
+        consistent=not (unreadable or actors_problem)
         and not any(route.cause and route.cause.token in _NOT_AS_RECORDED for route in routes),
     )
+
+
+def _actors(workspace: Workspace) -> tuple[list[LiveSession], Refusal | None]:
+    try:
+        return contained_sessions(workspace), None
+    except Refusal as problem:
+        return [], problem
 
 
 def _lost_records(workspace: Workspace, records: list[Stored]) -> list[UnreadableRoute]:

@@ -4,6 +4,7 @@ import glob
 import shlex
 from dataclasses import dataclass
 
+from seal.box.placement import placement_problem
 from seal.box.protect import choose_entry, discover
 from seal.box.terms import command_for
 from seal.box.workspace import Workspace
@@ -42,6 +43,8 @@ class Tools:
 def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int, *, local: bool = False) -> Tools:
     stored = workspace.find(server, client)
     route = stored.route if stored and stored.route and stored.route.phase == "installed" else None
+    if route and route.is_shared and (problem := placement_problem(workspace, route)):
+        route, client = (None, route.client) if problem.token == "route_shadowed" else (route, client)
     policy = route_policy(route) if route else None
     if route:
         found = _list(workspace, route, timeout_ms)

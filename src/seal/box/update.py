@@ -10,11 +10,12 @@ from seal.box.workspace import Workspace
 from seal.clients.client import client_of
 from seal.clients.drift import current_entry
 from seal.clients.entries import Entry, changed_members
+from seal.kernel import approver_keys
 from seal.kernel.durations import format_duration
 from seal.kernel.pins import Definitions, as_tools, definitions
 from seal.kernel.policy.document import check_against_tools, describe
 from seal.kernel.refusal import Refusal
-from seal.kernel.strict_json import JsonObject, canonical, digest
+from seal.kernel.strict_json import JsonObject, canonical
 from seal.store import route_notes
 from seal.store.leases import live_leases
 from seal.store.locks import project_lock
@@ -127,7 +128,7 @@ def _terms(route: Route) -> list[str]:
         f"answers expire after {format_duration(route.expires_ms)}",
         *(["one session at a time"] if route.exclusive else []),
         *([f"policy file {route.policy_file['path']}"] if route.policy_file else []),
-        *(f"approver {each['name']} (key {digest(each)[:16]})" for each in route.approvers),
+        *(f"approver {each['name']} (key {approver_keys.fingerprint(each['key'])})" for each in route.approvers),
     ]
 
 

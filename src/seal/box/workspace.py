@@ -58,6 +58,8 @@ class Workspace(NamedTuple):
         """The record of that name. One that is still protected is preferred to one that no longer is."""
         named = [each for each in self.records() if each.server == server and client in (None, each.client)]
         current = [each for each in named if each.is_current]
+        if client is None:  # As in the commands that Seal prints, no client means Claude Code.
+            current = [each for each in current if each.client == CLAUDE_CODE] or current
         if len(current) > 1:
             clients = ", ".join(each.client for each in current)
             raise Refusal("client_required", f'"{server}" has routes for {clients}', "Choose one with --client.")

@@ -12,6 +12,7 @@ from seal.box.tools import tools
 from seal.box.workspace import Workspace
 from seal.cli import options, route_text
 from seal.cli.output import report, say, section
+from seal.cli.signing_in import with_login
 from seal.cli.terminal import confirm, is_interactive
 from seal.clients.client import CLIENT_NAMES, Client, client_called
 from seal.kernel.refusal import Refusal
@@ -31,19 +32,24 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    workspace, terms, client = Workspace.here(), options.terms_of(arguments), client_called(arguments.client)
-    server, timeout_ms, local = arguments.server, arguments.timeout_ms, arguments.local
-    if not terms.selection and terms.policy_file is None and is_interactive():
-        from seal.cli.checklist import choose_tools
-
-        terms = terms._replace(selection=choose_tools(tools(workspace, server, client.name, timeout_ms, local=local)))
-    plan = plan_protect(workspace, client, server, terms, timeout_ms, local=local)
+    workspace, client = Workspace.here(), client_called(arguments.client)
+    plan = with_login(lambda: _plan(workspace, client, arguments), workspace, arguments.server, client.name)
     if plan.edit:
         say(*_edit_lines(client, plan), "", to=sys.stderr if arguments.json else sys.stdout)
         if not arguments.yes:
             _require_consent()
     report("protect", apply_protect(workspace, plan), _render, as_json=arguments.json)
     return 0
+
+
+def _plan(workspace: Workspace, client: Client, arguments: Namespace) -> Plan:
+    server, terms, timeout_ms = arguments.server, options.terms_of(arguments), arguments.timeout_ms
+    if not terms.selection and terms.policy_file is None and is_interactive():
+        from seal.cli.checklist import choose_tools
+
+        listed = tools(workspace, server, client.name, timeout_ms, local=arguments.local)
+        terms = terms._replace(selection=choose_tools(listed))
+    return plan_protect(workspace, client, server, terms, timeout_ms, local=arguments.local)
 
 
 def _edit_lines(client: Client, plan: Plan) -> list[str]:

@@ -60,7 +60,8 @@ def boundary(selection: list[str], not_controlled: list[str], heading: str = "Ga
 
 
 def observations(route: RouteStatus) -> list[str]:
-    lines = [f"Approved by: a signature from {' or '.join(route.approvers)}"] if route.approvers else []
+    signers = [f"{name} (key {key})" for name, key in zip(route.approvers, route.approver_keys, strict=True)]
+    lines = [f"Approved by: a signature from {' or '.join(signers)}"] if signers else []
     lines += [_lease(lease) for lease in route.leases]
     if (last := route.history.last_session) and not route.leases and route.state != OUTSIDE:
         lines.append(f"Protection lease: pid {last['pid']} generation {last['generation']}")

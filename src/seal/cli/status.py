@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from seal.box.route_status import OUTSIDE
 from seal.box.status import Status, UnreadableRoute, status
 from seal.box.workspace import Workspace
-from seal.cli import options, route_text
+from seal.cli import actor_text, options, route_text
 from seal.cli.output import Line, report, section
 
 
@@ -34,7 +34,14 @@ def _render(result: Status) -> list[str]:
     ]
     blocks += [_unreadable(each) for each in result.unreadable]
     first, *others = blocks or [_no_route(result)]
-    return [f"Runtime at status check: {result.runtime}.", *first, *(line for block in others for line in ("", *block))]
+    if problem := result.actors_problem:
+        others.append([f"Actors: unknown: {problem.token}: {problem.cause}", *section("Next", problem.next_steps)])
+    return [
+        f"Runtime at status check: {result.runtime}.",
+        *first,
+        *(line for block in others for line in ("", *block)),
+        *actor_text.live_sessions(result.actors),
+    ]
 
 
 def _no_route(result: Status) -> list[str]:

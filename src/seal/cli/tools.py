@@ -6,6 +6,7 @@ from seal.box.tools import Tool, Tools, tools
 from seal.box.workspace import Workspace
 from seal.cli import options
 from seal.cli.output import Line, report, section
+from seal.cli.signing_in import with_login
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +17,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    result = tools(Workspace.here(), arguments.server, arguments.client, arguments.timeout_ms)
+    which = Workspace.here(), arguments.server, arguments.client
+    result = with_login(lambda: tools(*which, arguments.timeout_ms), *which)
     report("tools", result, _render, as_json=arguments.json)
     return 0
 

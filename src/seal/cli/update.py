@@ -10,6 +10,7 @@ from seal.box.update import Updated, apply_update, draft_update, plan_update
 from seal.box.workspace import Workspace
 from seal.cli import options
 from seal.cli.output import report, say, section
+from seal.cli.signing_in import with_login
 from seal.cli.terminal import confirm
 from seal.kernel.refusal import Refusal
 
@@ -38,7 +39,9 @@ def run(arguments: Namespace) -> int:
     if draft.entry and draft.entry_changes:
         say(*section(f"The entry in {draft.entry.path} has changed", draft.entry_changes), to=stream)
         _require_yes("Read it there first. Start the changed server to list its tools?")
-    plan = plan_update(workspace, draft, arguments.timeout_ms)
+    plan = with_login(
+        lambda: plan_update(workspace, draft, arguments.timeout_ms), workspace, arguments.server, draft.before.client
+    )
     if plan.changes:
         say(*(line for heading, lines in plan.changes.items() for line in section(heading, lines)), to=stream)
         _require_yes(f"Apply this to {arguments.server}?")

@@ -19,10 +19,11 @@ from seal.store.files import ancestors
 from seal.store.routes import Route
 
 _DEFAULT_TIMEOUT_MS = 300_000
+_SYSTEM = ("system", "/etc/codex/config.toml")
 _UNTRUSTED = "Codex does not trust this folder"
 _INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "SSL_CERT_FILE")
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
-_FOR_REMOTE = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_DIR", "DBUS_SESSION_BUS_ADDRESS")
+_FOR_REMOTE = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "DBUS_SESSION_BUS_ADDRESS")
 # With any of these beside a command, Codex refuses to start at all.
 _REMOTE_ONLY = (
     "http_headers", "env_http_headers", "bearer_token_env_var", "http_headers_helper", "http_headers_helper_env_vars",
@@ -143,9 +144,6 @@ class Codex(FileClient):
                 members = self._layer(path, route.server).keys() - {"command", "args", *self.unpinned}
                 lines += [f"{', '.join(sorted(members))} as set in {path}, which is not pinned"] if members else []
         return lines
-
-
-_SYSTEM = ("system", "/etc/codex/config.toml")
 
 
 def _user_file() -> str:

@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
 class Outline:
     def __init__(self, text: str, *, is_toml: bool) -> None:
-        self.text, self._is_toml, self._at = text, is_toml, 0
+        self.text, self.is_toml, self._at = text, is_toml, 0
         self.places: dict[Path, Place] = {}
         self.names: list[tuple[Path, Span]] = []
         """Every mention of a key: TOML may name a table in several headers and dotted keys."""
@@ -72,7 +72,7 @@ class Outline:
         name = self.text[start : self._at]
         quote = int(name[0] in "\"'")
         if "\\" in name:
-            name = next(iter(tomli.loads(f"{name} = 0"))) if self._is_toml else json.loads(name)
+            name = next(iter(tomli.loads(f"{name} = 0"))) if self.is_toml else json.loads(name)
         elif quote:
             name = name[1:-1]
         self.names.append(((*path, name), Span(start + quote, self._at - quote)))
@@ -82,7 +82,7 @@ class Outline:
         start = self.next_token(self._at)
         path = self._key(table)
         name = self.names[-1][1]
-        self._take("=" if self._is_toml else ":")
+        self._take("=" if self.is_toml else ":")
         self.places[path] = Place(start, name, self._value(path), is_inline)
 
     def _value(self, path: Path) -> Span:

@@ -10,7 +10,7 @@ from typing import Any
 from seal.clients.claude_code import mcp_json
 from seal.clients.client import Client, Declared, Watch, picked
 from seal.clients.config_files import parse_commented
-from seal.clients.entries import Command, Entry, Launch
+from seal.clients.entries import Command, Entry, Launch, Remote
 from seal.clients.wrapped import Wrapping, given_command, unwrap, wrap
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
@@ -121,12 +121,16 @@ class FileClient(Client):
         return given_command(entry.value, words, self.env_expected(route, entry.value), self.variable)
 
     def _reach(self, entry: Entry, cwd: str) -> Launch:
-        return mcp_json.launch_for(Entry(self.remote(entry.value, os.environ, cwd), entry.path), os.environ)
+        standard = {**self.remote(entry.value, os.environ, cwd), "timeout": self.timeout_ms(entry)}
+        remote = mcp_json.launch_for(Entry(standard, entry.path), os.environ)
+        assert isinstance(remote, Remote)
+        return remote._replace(login_options=f"--client {self.name}")
 
     def expanded_remote(self, value: JsonObject, environment: Mapping[str, str], cwd: str) -> JsonObject:
         url, headers = value[self._url_member(value) or "url"], text_table(value, "headers")
         filled = {name: self.expand(text, environment, cwd) for name, text in headers.items()}
-        return {"type": "http", **picked(value, "type"), "url": self.expand(url, environment, cwd), "headers": filled}
+        kind = "sse" if value.get("type") == "sse" else "http"
+        return {"type": kind, "url": self.expand(url, environment, cwd), "headers": filled, **picked(value, "oauth")}
 
     def passing_on(self, value: JsonObject, names: list[str], reference: str) -> tuple[str, JsonObject] | None:
         """An `env` that hands the wrapper these variables, unless the entry has its own."""

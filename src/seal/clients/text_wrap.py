@@ -36,6 +36,9 @@ def wrap_text(outline: Outline, entry: Path, value: JsonObject, starter: JsonObj
 def unwrap_text(outline: Outline, entry: Path, value: JsonObject) -> str:
     if (mark := read_mark(value)) is None:
         return outline.text
+    if only_passes_on(value.get(mark.added)):  # By itself, since two removals may want the same comma.
+        text = _apply(outline.text, [_removal(outline, outline.places[*entry, mark.added])])
+        outline = Outline(text, is_toml=outline.is_toml)
     command, args = outline.places[*entry, "command"], outline.places[*entry, "args"]
     first, target = (outline.places[*entry, "args", index] for index in (0, mark.at + 1))
     spelled = outline.text[slice(*target.value)]
@@ -48,8 +51,6 @@ def unwrap_text(outline: Outline, entry: Path, value: JsonObject) -> str:
         edits += [_removal(outline, command), _Edit(args.name, mark.target), _Edit(args.value, spelled)]
     else:
         edits += [_Edit(command.value, spelled), _Edit(Span(first.start, _past_comma(outline, target)), "")]
-    if only_passes_on(value.get(mark.added)):
-        edits.append(_removal(outline, outline.places[*entry, mark.added]))
     return _apply(outline.text, edits)
 
 

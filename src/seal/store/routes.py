@@ -129,11 +129,17 @@ def _validate(path: str, stored: JsonObject) -> Route:
     for name, kind in _TYPES.items():
         value = stored.get(name)
         nested = _NESTED_STRINGS.get(name, ()) if isinstance(value, dict) else ()
-        if not isinstance(value, kind) or not all(isinstance(value.get(key), str) for key in nested):
+        if not isinstance(value, kind) or (nested and not _has_strings(value, *nested)):
             raise damaged(path, f'its "{name}" is missing or wrong')
+    if not all(_has_strings(each, "name", "key") for each in stored["approvers"]):
+        raise damaged(path, 'one of its "approvers" is wrong')
     if stored["phase"] not in get_args(Phase):
         raise damaged(path, 'its "phase" is unknown')
     return Route(path, **{name: stored.get(name) for name in _TYPES})  # type: ignore[arg-type]
+
+
+def _has_strings(value: object, *names: str) -> bool:
+    return isinstance(value, dict) and all(isinstance(value.get(name), str) for name in names)
 
 
 def route_policy(route: Route) -> "Policy":

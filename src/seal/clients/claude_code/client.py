@@ -62,7 +62,7 @@ class ClaudeCode(Client):
 
     def served_launch(self, route: Route, entry: Entry, words: list[str]) -> Launch:
         if route.is_in_place and entry.value.get("type", "stdio") == "stdio":
-            # Claude Code has set `env` already, and a second pass could expand a value that refers to itself again.
+            # Claude Code has filled the variables in already. Doing so again would double "${PATH}:x".
             return given_command(entry.value, words, entry.value.get("env", {}), _VARIABLE)
         return mcp_json.launch_for(entry, os.environ)
 
