@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from seal.gate.operator_desk import serve_actor
+from seal.gate.actor_gate import serve_actor
 from seal.kernel.strict_json import parse
 
 

@@ -10,12 +10,20 @@ from seal.store.clock import local_time
 
 if TYPE_CHECKING:
     from seal.box.actor.clearance import Checked
+    from seal.box.actor.continuity import PastSession
     from seal.box.actor.declare import PostureReport, Revocation
-    from seal.box.actor.overview import Actor, Actors, LiveSession, SessionSummary
+    from seal.box.actor.overview import Actor, Actors, LiveSession
     from seal.box.actor.recovery import Recovery
     from seal.box.actor.session import Closed, Opened
 
-_COLOURS = {"ready": "bold", "live": "green", "sealed": "green", "held": "yellow", "reattested": "yellow"}
+_COLOURS = {
+    "ready": "bold",
+    "live": "green",
+    "open": "bold",
+    "sealed": "green",
+    "held": "yellow",
+    "reattested": "yellow",
+}
 _POSTURES = {
     "normal": "actors get what they were declared with",
     "local-only": "no actor gets the network or a remote server",
@@ -38,9 +46,9 @@ def shown(actor: "Actor") -> list[str]:
 
 
 def _declaration(actor: "Actor") -> list[str]:
-    lines = [_marked(f"{actor.name}: {actor.standing}", actor.standing)]
+    lines: list[str] = [_marked(f"{actor.name}: {actor.standing}", actor.standing)]
     if (declared := actor.declaration) is None:
-        return [*lines]
+        return lines
     return [
         *lines,
         f"  Command:   {shlex.join(declared.command)}{f' (preset {declared.preset})' if declared.preset else ''}",
@@ -60,7 +68,7 @@ def _next(actor: "Actor") -> list[str]:
     return section("Next", [f"Run `seal actor cli {actor.name}` in the project to open a session."])
 
 
-def _session(each: "SessionSummary") -> str:
+def _session(each: "PastSession") -> str:
     start = f"{each.number:>3} {each.session} {local_time(each.opened) if each.opened else ''}"
     if each.purpose != "run" and each.proof:
         return f"{start} {each.purpose} by the operator"

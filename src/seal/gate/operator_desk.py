@@ -1,4 +1,4 @@
-"""The gate behind an actor's socket. Anything in the sandbox can pose as the client, so Seal asks the operator itself.
+"""The desk of a gate that serves an actor. Anything in the sandbox can pose as the client, so the operator is asked.
 
 The questions go over a private socket to the Seal process that holds the operator's terminal.
 """
@@ -6,24 +6,15 @@ The questions go over a private socket to the Seal process that holds the operat
 import select
 import socket
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from getpass import getuser
-from typing import TYPE_CHECKING
 
-from seal.gate.activation import Activation, activate
-from seal.gate.main import route_desk, serve
 from seal.kernel.approvals import Approval, Reply
 from seal.kernel.lines import LineSplitter
 from seal.kernel.operator_prompt import asked_about
 from seal.kernel.question import Question
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, compact, parse
-from seal.store.routes import Route
-
-if TYPE_CHECKING:
-    from seal.gate.desk import Desk
-    from seal.store.sessions import Session
 
 
 class Channel:
@@ -87,29 +78,3 @@ def _operator() -> str:
         return getuser()
     except (KeyError, OSError):
         return "operator"
-
-
-def serve_actor(state_file: str, descriptor: int, actor: JsonObject) -> int:
-    to_seal = Channel(socket.socket(fileno=descriptor))
-
-    def open_desk(route: Route, session: "Session") -> "Desk | None":
-        to_seal.send({"joins": {"session": session.name, "grant": session.grant_hash}})
-        replies: list[JsonObject] = []
-        while not replies and not to_seal.ended:  # No call is served before this session is in the actor's chain.
-            replies = to_seal.receive()
-        if not replies:
-            raise Refusal("session_closed", "the actor's session has ended", "Open a new one.")
-        return route_desk(route, session) or OperatorDesk(to_seal, actor["name"], **replies[0])
-
-    return serve(_reporting(lambda: activate(state_file), to_seal), actor, open_desk)
-
-
-def _reporting(activation: Callable[[], Activation], to_seal: Channel) -> Callable[[], Activation]:
-    def activate_or_report() -> Activation:
-        try:
-            return activation()
-        except Refusal as refusal:
-            to_seal.send({"denied": refusal.token})
-            raise
-
-    return activate_or_report

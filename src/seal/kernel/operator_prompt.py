@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from seal.kernel.call_text import call_lines, name_text, wrap
 from seal.kernel.durations import format_duration
+from seal.kernel.prompt import ROUNDING_WARNING, has_rounded_number
 from seal.kernel.question import Question
 from seal.kernel.text import visible
 
@@ -33,6 +34,7 @@ def asked_about(approval: str, actor: str, question: Question, left_ms: int) -> 
     lines = [
         f"Run {name_text(question.tool)} on {name_text(question.server)}?",
         *(f"! {visible(warning)}" for warning in question.warnings),
+        *([f"! {ROUNDING_WARNING}"] if has_rounded_number(question.arguments) else []),
         *(f"* {visible(reason)}" for reason in question.reasons),
         *([f"* Remember: {visible(question.remember)}"] if question.remember else []),
         "",

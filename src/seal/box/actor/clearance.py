@@ -127,8 +127,8 @@ def _require_state(ledger: Ledger, name: str, plan: Plan | None) -> None:
     continuity.require_none_interrupted(ledger, name)
     Installation().require_intact()
     for server in plan.servers if plan else ():
-        if isinstance(server.entry, Refusal):
-            raise server.entry
+        if isinstance(server.launch, Refusal):
+            raise server.launch
 
 
 def _identity(declared: Declared) -> str:

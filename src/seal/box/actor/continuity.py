@@ -4,101 +4,50 @@ Each grant names the sessions that were still open when it was written. So the n
 are all that no grant has accounted for yet, and the cost of looking does not grow with the actor's past.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from seal.kernel.records import Record
+from seal.box.sessions import live_among, state_of
+from seal.kernel.chains import Walk
+from seal.kernel.records import record_id
 from seal.kernel.refusal import Refusal
-from seal.kernel.signatures import record_signer
-from seal.kernel.strict_json import JsonObject, sha256
-from seal.store import history, leases
+from seal.kernel.strict_json import JsonObject, digest
+from seal.store import history
 from seal.store.actors import actor_lineage, newest_grant
-from seal.store.history import SessionRow
+from seal.store.audit import Audit
 from seal.store.keys import trusted_keys
 from seal.store.ledger import Ledger
 from seal.store.reattest import interrupted_sessions
-
-Ending = Literal["live", "sealed", "interrupted", "reattested", "reseeded", "broken"]
 
 
 @dataclass(frozen=True)
 class PastSession:
     session: str
     number: int
-    purpose: str
-    """run, or the operator's reattest or reseed."""
-    opened: int | None
-    state: Ending
-    proof: Record | None = None
-    """The verified record that closed it."""
+    state: str
+    """open, sealed, interrupted, reattested, reseeded or tampered."""
+    purpose: Literal["run", "reattest", "reseed"] = "run"
+    opened: int | None = None
+    proof: str | None = None
+    """The id of the verified record that closed it."""
+    proof_hash: str | None = None
     fault: str | None = None
-    grant: Record | None = None
-
-
-@contextmanager
-def _one_view(ledger: Ledger) -> Iterator[None]:
-    """A session that seals meanwhile is then seen either before or after."""
-    ledger.db.execute("BEGIN")
-    try:
-        yield
-    finally:
-        ledger.db.rollback()
 
 
 def look_at(ledger: Ledger, name: str) -> PastSession:
-    first_look = history.session_named(ledger, name)
-    was_live = first_look is not None and leases.is_live(ledger.data, first_look.lineage, name)
-    with _one_view(ledger):
-        row = history.session_named(ledger, name)
+    """Verifies the whole of one session."""
+    is_live = bool(live_among(ledger, list(filter(None, [history.session_named(ledger, name)]))))
+    with ledger.snapshot():
+        row, walk = history.session_named(ledger, name), Walk(name)
         if row is None:
-            return PastSession(name, 0, "run", None, "broken", fault="it is missing from the ledger")
+            return PastSession(name, 0, "tampered", fault="it is missing from the ledger")
         try:
-            grant, last = _verified_ends(ledger, row)
-            state, proof = _ending(ledger, row, grant, last, was_live)
-        except ValueError as error:
-            return PastSession(name, row.number, "run", None, "broken", fault=str(error))
-    return PastSession(name, row.number, grant.fields["purpose"], grant.fields["time"], state, proof, None, grant)
-
-
-def _verified_ends(ledger: Ledger, row: SessionRow) -> tuple[Record, Record]:
-    query = f"SELECT {history.RECORD_COLUMNS} FROM records WHERE session = ? ORDER BY seq"
-    records, head = list(map(history.to_record, ledger.db.execute(query, (row.id,)))), None
-    for seq, record in enumerate(records):
-        fields = record.fields
-        if (fields["session"], fields["seq"], fields["prev"]) != (row.name, seq, head) or not _is_signed(
-            ledger, record
-        ):
-            raise ValueError(f"record {seq} does not verify")
-        head = sha256(record.body)
-    if not records:
-        raise ValueError("it has no records")
-    return records[0], records[-1]
-
-
-def _is_signed(ledger: Ledger, record: Record) -> bool:
-    return record_signer(record.body, record.signature or b"", trusted_keys(ledger.data)) is not None
-
-
-def _ending(
-    ledger: Ledger, row: SessionRow, grant: Record, last: Record, was_live: bool
-) -> tuple[Ending, Record | None]:
-    if last.fields["kind"] == "seal":
-        return "sealed", last
-    if row.state == "open":
-        return "live" if was_live else "interrupted", None
-    session, _, seq = (row.closed_by or "").partition(":")
-    closer = history.session_named(ledger, session)
-    proof = history.record_at(ledger, closer.id, int(seq)) if closer and seq.isdigit() else None
-    said = proof.fields if proof and _is_signed(ledger, proof) else {}
-    if [said.get(name) for name in ("interrupted", "grant", "head")] != [
-        row.name,
-        sha256(grant.body),
-        sha256(last.body),
-    ]:
-        raise ValueError(f"it is listed as {row.state}, and no signed record says so")
-    return "reseeded" if said["kind"] == "reseed" else "reattested", proof
+            Audit(ledger, trusted_keys(ledger.data)).check(row, walk)
+        except Refusal as fault:
+            return PastSession(name, row.number, "tampered", fault=fault.cause)
+    closing = walk.seal or walk.attestation
+    proof = (record_id(closing["session"], closing["seq"]), digest(closing)) if closing else (None, None)
+    return PastSession(name, row.number, state_of(row, is_live), walk.grant["purpose"], walk.grant["time"], *proof)
 
 
 def require_none_interrupted(ledger: Ledger, name: str) -> None:
@@ -136,10 +85,10 @@ def broken(name: str, finding: str) -> Refusal:
 def carried(sessions: list[PastSession]) -> list[JsonObject]:
     """What a new grant says of them: each closing record, by id and hash."""
     return [
-        {"session": each.session, "state": each.state, "purpose": each.purpose}
-        | {"record": each.proof.id, "hash": sha256(each.proof.body)}
+        {"session": each.session, "purpose": each.purpose, "interrupted": each.state != "sealed"}
+        | {"record": each.proof, "hash": each.proof_hash}
         for each in sessions
-        if each.proof and "reseed" not in (each.purpose, each.proof.fields["kind"])
+        if each.proof and each.purpose != "reseed" and each.state != "reseeded"
     ]
 
 

@@ -61,9 +61,7 @@ class Gates:
             listener.listen()
             listener.setblocking(False)
             self._listeners[listener] = server
-            kept = {
-                key: value for key, value in (server.route.override or {}).items() if key in ("timeout", "alwaysLoad")
-            }
+            kept = {"timeout": server.route.timeout_ms} if server.route.timeout_ms else {}
             arguments = ["-I", "-S", f"{seen_as}/bridge.py", f"{seen_as}/{name}"]
             entries[server.route.server] = {"type": "stdio", "command": PYTHON, "args": arguments, **kept}
         write_json(f"{folder}/{CONFIG}", {"mcpServers": entries}, durable=False)
@@ -74,7 +72,8 @@ class Gates:
         return {**accepting, **{gate.channel.fileno(): partial(self._hear, gate) for gate in self._open}}
 
     def _accept(self, listener: socket.socket) -> None:
-        server = self._listeners[listener]
+        if (server := self._listeners.get(listener)) is None:
+            return  # The session was stopped since the poll.
         with suppress(BlockingIOError, ConnectionError), listener.accept()[0] as connection:
             if len(self._open) + len(self._leaving) >= MOST_GATES:
                 self._record("denial", {"server": server.route.server, "token": "too_many_connections"})

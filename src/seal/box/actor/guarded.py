@@ -1,6 +1,7 @@
 """Files that an actor could write and that would later run outside its sandbox."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from glob import escape, glob
@@ -9,13 +10,13 @@ from typing import NamedTuple
 import seal
 from seal.box.actor.plan import Plan, repository_folder
 from seal.box.actor.programs import find_program, parts_of, trusted_program
-from seal.clients.claude_code.mcp_json import launch_for
-from seal.clients.entries import Command, Entry
+from seal.clients.entries import Command, Remote
 from seal.clients.wrapper_entry import seal_command
 from seal.kernel.actors import is_within, is_within_any
 from seal.kernel.refusal import Refusal
 from seal.store.files import ancestors
 
+CLIENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini")
 _GIT_PATH_SETTINGS = r"^(core\.hookspath|include\.path|includeif\..*\.path)$"
 
 
@@ -57,7 +58,7 @@ def _cannot_guard(cause: str) -> Refusal:
 def _client_files(plan: Plan) -> Iterator[Guarded]:
     for root in plan.folder, plan.actor.project:
         yield Guarded(f"{root}/.mcp.json", b'{"mcpServers": {}}\n')
-        yield Guarded(f"{root}/.claude")
+        yield from (Guarded(f"{root}/{name}") for name in CLIENT_FOLDERS)
 
 
 def _git_files(plan: Plan) -> Iterator[Guarded]:
@@ -105,10 +106,10 @@ def _programs(plan: Plan) -> Iterator[Guarded]:
     yield Guarded(os.path.dirname(os.path.realpath(seal.__file__)))
     yield from map(Guarded, (*parts_of(seal_command()[0]), *parts_of(plan.actor.command[0])))
     for server in plan.servers:
-        if isinstance(server.entry, Entry) and not server.is_remote:
-            launch = launch_for(server.entry, os.environ)
-            assert isinstance(launch, Command)
-            yield from map(Guarded, _server_files(launch, plan.folder))
+        if isinstance(launch := server.launch, Remote) and launch.headers_helper:
+            launch = Command(re.split(r"""[\s'";&|()<>]+""", launch.headers_helper.strip(" '\"")), launch.env)
+        if isinstance(launch, Command):
+            yield from map(Guarded, _server_files(launch, server.folder))
 
 
 def _server_files(command: Command, cwd: str) -> Iterator[str]:
@@ -128,6 +129,6 @@ def _server_files(command: Command, cwd: str) -> Iterator[str]:
 
 def _link_targets(path: str) -> Iterator[str]:
     """A hook or a settings file is often a link to a file that is kept with the sources."""
-    if os.path.basename(path) in ("hooks", ".claude"):
+    if os.path.basename(path) in ("hooks", *CLIENT_FOLDERS):
         entries = [*glob(f"{escape(path)}/*"), *glob(f"{escape(path)}/hooks/*")]
         yield from (os.path.realpath(entry) for entry in entries if os.path.islink(entry))

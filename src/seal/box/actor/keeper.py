@@ -72,7 +72,10 @@ def _keep(job: Job, channel: socket.socket, clean_up: Callable[[], None]) -> Non
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans come here, whatever session they lead.
     try:
-        code = _supervise(_start(job), job, channel, signals)
+        actor = _start(job)
+        code = _supervise(actor, job, channel, signals)
+        with suppress(OSError):
+            os.killpg(actor.pid, signal.SIGKILL)  # Elsewhere than on Linux, orphans can be found in no other way.
     except OSError as error:
         os.write(job.streams[2], f"seal: the command cannot be started: {error.strerror}\n".encode())
         code = _CANNOT_RUN

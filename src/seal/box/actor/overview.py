@@ -40,18 +40,6 @@ class LiveSession:
 
 
 @dataclass(frozen=True)
-class SessionSummary:
-    session: str
-    number: int
-    purpose: str
-    opened: int | None
-    state: continuity.Ending
-    proof: str | None
-    """The id of the verified seal, re-attestation or reseed."""
-    fault: str | None
-
-
-@dataclass(frozen=True)
 class Actor:
     name: str
     standing: str
@@ -61,7 +49,7 @@ class Actor:
     record: str | None = None
     home: str | None = None
     live: list[LiveSession] = field(default_factory=list)
-    sessions: list[SessionSummary] = field(default_factory=list)
+    sessions: list[continuity.PastSession] = field(default_factory=list)
     """Newest first."""
 
 
@@ -93,7 +81,7 @@ def describe(ledger: Ledger, name: str, most_sessions: int = _SHOWN_SESSIONS) ->
     problem = _problem(ledger, actor)
     standing = _STANDINGS.get(problem.token, "broken") if problem else "live" if live else "ready"
     rows = history.newest_sessions(ledger, actor_lineage(name), most_sessions)
-    sessions = [_summary(continuity.look_at(ledger, row.name)) for row in rows]
+    sessions = [continuity.look_at(ledger, row.name) for row in rows]
     return Actor(name, standing, problem, actor, record.id, home_folder(ledger.data, actor), live, sessions)
 
 
@@ -106,11 +94,6 @@ def _problem(ledger: Ledger, actor: Declaration) -> Refusal | None:
     except Refusal as problem:
         return problem
     return None
-
-
-def _summary(past: continuity.PastSession) -> SessionSummary:
-    proof = past.proof.id if past.proof else None
-    return SessionSummary(past.session, past.number, past.purpose, past.opened, past.state, proof, past.fault)
 
 
 def contained_sessions(workspace: Workspace) -> list[LiveSession]:
@@ -140,7 +123,7 @@ def boundary(folder: str, surfaces: Surfaces, *, contained: bool) -> tuple[list[
         return gated, ["everything else: with no sandbox the actor has your files, your network and Seal's key"]
     controlled = [
         "the shell and every subprocess: they see neither your home folder nor Seal's keys and records",
-        "the project's .mcp.json, .claude, git hooks and config, policies and server programs are read-only",
+        "the project's client config, git hooks and config, policies and server programs are read-only",
         *gated,
         *([] if surfaces.net else ["the network: there is none"]),
     ]

@@ -21,11 +21,19 @@ def _notes(data: DataFolder) -> str:
     return f"{actors_folder(data)}/placeholders"
 
 
+def _note(data: DataFolder, path: str) -> str:
+    return f"{_notes(data)}/{sha256(os.fsencode(path))[:32]}{_NOTE}"
+
+
+def is_placeholder(data: DataFolder, path: str) -> bool:
+    return os.path.exists(_note(data, path))
+
+
 def place(data: DataFolder, guards: Guards) -> list[Lock]:
     locks = []
     with operation_lock(_notes(data)):
         for each in (*map(Guarded, guards.fixed), *guards.read_only):
-            note = f"{_notes(data)}/{sha256(os.fsencode(each.path))[:32]}{_NOTE}"
+            note = _note(data, each.path)
             if not os.path.lexists(each.path):
                 content = None if each.stand_in is None else each.stand_in.decode()
                 write_json(note, {"path": each.path, "content": content})

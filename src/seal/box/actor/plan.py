@@ -6,24 +6,26 @@ from dataclasses import dataclass
 from seal.box.actor.programs import find_program
 from seal.box.workspace import Workspace
 from seal.clients.claude_code.project import checkout_root
-from seal.clients.drift import matching_entry
-from seal.clients.entries import Entry
+from seal.clients.entries import Launch, Remote
+from seal.gate.actor_gate import launch_of
 from seal.kernel.actors import Declaration, Posture, Surfaces, declare_again, is_within
 from seal.kernel.refusal import Refusal
 from seal.store.actors import homes_folder
-from seal.store.layout import DataFolder
+from seal.store.layout import CLAUDE_CODE, WRAP, DataFolder
 from seal.store.routes import Route
 
 
 @dataclass(frozen=True)
 class Server:
     route: Route
-    entry: Entry | Refusal
-    """A Refusal if it has changed since it was protected."""
+    launch: Launch | Refusal
+    """A Refusal if its entry has changed since it was protected."""
+    folder: str
+    """Where it runs."""
 
     @property
     def is_remote(self) -> bool:
-        return isinstance(self.entry, Entry) and self.entry.value.get("type", "stdio") != "stdio"
+        return isinstance(self.launch, Remote)
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,16 @@ def _require_unmoved(path: str, actor: Declaration) -> None:
 
 
 def _server(workspace: Workspace, name: str, folder: str) -> Server:
-    stored = workspace.find(name)
+    """Where several clients have a route of that name, Claude Code's is taken."""
+    # A route of `seal wrap` keeps no command line, so only its own client can start that server.
+    named = [each for each in workspace.records() if each.server == name and each.is_current and each.client != WRAP]
+    stored = min(named, key=lambda each: each.client != CLAUDE_CODE, default=None)
     if stored and stored.problem:
         raise stored.problem
-    route = stored.route if stored else None
-    # A route of `seal wrap` keeps no command line, so only its own client can start that server.
-    if route is None or route.phase != "installed" or "path" not in route.source:
+    if stored is None or stored.route is None or stored.route.phase != "installed":
         cause = f'"{name}" is not a server that `seal protect` has put behind the gate in {workspace.project}'
         raise Refusal("server_unprotected", cause, f"Declare it in .mcp.json, and run `seal protect {name} TOOL...`.")
-    return Server(route, matching_entry(route, folder))
+    try:
+        return Server(stored.route, *launch_of(stored.route, folder))
+    except Refusal as changed:
+        return Server(stored.route, changed, folder)

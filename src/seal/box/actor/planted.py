@@ -3,7 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from seal.box.actor.guarded import CLIENT_FOLDERS
+
 MOST_REPORTED = 100
+_IN_GIT_FOLDER = frozenset({"hooks", "config", "config.worktree", "commondir"})
+_ELSEWHERE = frozenset({".mcp.json", ".git", *CLIENT_FOLDERS})
 # File times come from a clock that lags by up to one tick.
 _TICK_MS = 10
 
@@ -25,7 +29,7 @@ def _suspects(top: str, guarded: set[str]) -> Iterator[str]:
             yield folder  # Whatever it holds is hidden.
             continue
         is_git = "HEAD" in entries and ("objects" in entries or "commondir" in entries)
-        names = ("hooks", "config", "config.worktree", "commondir") if is_git else (".mcp.json", ".claude", ".git")
+        names = _IN_GIT_FOLDER if is_git else _ELSEWHERE
         for name, entry in entries.items():
             if not entry.is_dir(follow_symlinks=False):
                 if (all_count or name in names) and entry.path not in guarded and not name.endswith(".sample"):

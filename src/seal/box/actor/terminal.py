@@ -19,7 +19,6 @@ _HIGH_WATER = 1 << 18
 _USUAL_SIZE = (24, 80)
 _NUDGE_S = 0.1
 _LAST_OUTPUT_S = 2.0
-_SUSPEND_KEY = b"\x1a"
 
 
 class Terminal:
@@ -152,13 +151,9 @@ class Terminal:
             os.set_blocking(descriptor, True)
         with suppress(termios.error):
             termios.tcflush(0, termios.TCIFLUSH)  # Replies to the actor's queries must not reach the shell.
-        self.restore()
+            termios.tcsetattr(0, termios.TCSANOW, self._settings)
         os.close(self._master)
         os.close(self.streams[0])
-
-    def restore(self) -> None:
-        with suppress(termios.error):
-            termios.tcsetattr(0, termios.TCSANOW, self._settings)
 
 
 def _size() -> tuple[int, int]:

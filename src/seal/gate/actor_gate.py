@@ -1,0 +1,60 @@
+"""The gate behind an actor's socket. It runs outside the sandbox, in the operator's environment."""
+
+import os
+import socket
+from typing import TYPE_CHECKING
+
+from seal.clients.client import client_of
+from seal.clients.drift import matching_entry
+from seal.clients.entries import Launch
+from seal.gate.activation import Activation, _installed_route, activate, note_drift
+from seal.gate.main import route_desk, serve
+from seal.gate.operator_desk import Channel, OperatorDesk
+from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import JsonObject
+from seal.store.files import Watched
+from seal.store.routes import Route
+
+if TYPE_CHECKING:
+    from seal.gate.desk import Desk
+    from seal.store.sessions import Session
+
+
+def launch_of(route: Route, cwd: str) -> tuple[Launch, str]:
+    """No client starts this gate, so Seal fills the entry in as the route's client would have."""
+    entry = matching_entry(route, cwd)
+    if isinstance(entry, Refusal):
+        raise entry
+    return client_of(route).launch(entry, cwd)
+
+
+def serve_actor(state_file: str, descriptor: int, actor: JsonObject) -> int:
+    to_seal = Channel(socket.socket(fileno=descriptor))
+
+    def activate_or_report() -> Activation:
+        try:
+            return _activate(_installed_route(state_file), os.getcwd())
+        except Refusal as refusal:
+            to_seal.send({"denied": refusal.token})
+            raise
+
+    def open_desk(route: Route, session: "Session") -> "Desk | None":
+        to_seal.send({"joins": {"session": session.name, "grant": session.grant_hash}})
+        replies: list[JsonObject] = []
+        while not replies and not to_seal.ended:  # No call is served before this session is in the actor's chain.
+            replies = to_seal.receive()
+        if not replies:
+            raise Refusal("session_closed", "the actor's session has ended", "Open a new one.")
+        return route_desk(route, session) or OperatorDesk(to_seal, actor["name"], **replies[0])
+
+    return serve(activate_or_report, actor, open_desk)
+
+
+def _activate(route: Route, cwd: str) -> Activation:
+    try:
+        launch, folder = launch_of(route, cwd)
+    except Refusal:
+        note_drift(route)
+        raise
+    os.chdir(folder)
+    return activate(route.path, launch)._replace(entry=Watched(lambda watch: matching_entry(route, cwd, watch)))

@@ -1,0 +1,165 @@
+"""What a contained actor can see and change."""
+
+import os
+import shlex
+import signal
+import socket
+import sys
+
+import pytest
+from support import FAKE_SERVER, require
+from support.actors import LINGER, NAME, assert_refused, descendants, wait_until_gone
+
+
+def succeeding(actors, *commands, **how):
+    """Those of the commands that work inside the sandbox."""
+    script = "".join(f"if ({each}) >/dev/null 2>&1; then echo {shlex.quote(each)}; fi; " for each in commands)
+    return actors.output(script, **how).splitlines()
+
+
+def tree(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def git(project):
+    def git(*args):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        done = project.run(require("git"), *identity, *args)
+        assert done.returncode == 0, done.both
+        return done.stdout
+
+    git("init")
+    git("commit", "--allow-empty", "-m", "First")
+    return git
+
+
+RENAME = "python3 -c 'import os, sys; os.rename(*sys.argv[1:])'"
+COMMIT = "git add -A && git -c user.name=Bot -c user.email=bot@example.invalid commit -m Work"
+
+
+def test_only_what_was_granted_is_inside(actors):
+    root, home, data = actors.project.root, actors.project.home, actors.project.data
+    for name in "readable", "writable", "other":
+        (root / name).mkdir()
+        (root / name / "file").touch()
+    actors.add_shell("--read", root / "readable", "--write", root / "writable", "--env", "NAMED")
+    allowed = ["touch new", f"cat {root}/readable/file", f"touch {root}/writable/new", 'test "$NAMED" = 1']
+    allowed += ["touch ~/login", "grep -q 'CapEff:.0000000000000000' /proc/self/status"]
+    denied = [f"ls {home}", f"ls {data}", f"ls {root}/other", f"touch {root}/readable/new", "test -w /usr/bin"]
+    denied += ["grep -a unnamed-value /proc/*/environ", "unshare --user true"]
+    assert succeeding(actors, *allowed, *denied, env={"NAMED": "1", "UNNAMED": "unnamed-value"}) == allowed
+
+    actors.add_shell(name="second")
+    assert succeeding(actors, "ls ~/login") == ["ls ~/login"]
+    assert succeeding(actors, "ls ~/login", name="second") == []
+
+
+def test_the_network_is_there_only_when_granted(actors):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"bash -c 'exec 3<>/dev/tcp/127.0.0.1/{listener.getsockname()[1]}'"
+        actors.add_shell()
+        assert succeeding(actors, connect) == []
+        actors.add_shell("--net", "--replace")
+        assert succeeding(actors, connect) == [connect]
+        actors.project.seal("posture", "local-only")
+        assert succeeding(actors, connect) == []
+
+
+def test_files_that_run_outside_cannot_be_changed(actors, git):
+    project = actors.project
+    for name in ".claude/settings.json", "scripts/check", "tools/server.py":
+        (project.dir / name).parent.mkdir()
+        (project.dir / name).write_text("{}")
+    (project.dir / "tools/server.py").write_text(f"import runpy; runpy.run_path({FAKE_SERVER!r}, run_name='__main__')")
+    (project.dir / ".git/hooks/pre-push").symlink_to("../../scripts/check")
+    (project.dir / "policy.toml").write_text('[[rule]]\ntool = "erase"\naction = "deny"\n')
+    project.declare_servers(db={"command": sys.executable, "args": ["tools/server.py", str(project.log)]})
+    project.protect("--policy", "policy.toml")
+    git("config", "core.hooksPath", ".husky")
+    actors.add_shell("--mcp", "db")
+    before = tree(project.dir)
+
+    files = ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".git/config", ".git/hooks/pre-commit"
+    files += ".git/commondir", ".husky/pre-commit", "scripts/check", "policy.toml", "tools/server.py", ".codex/config"
+    moved = ".mcp.json", ".claude", ".git", ".git/hooks", ".git/config", "tools", "policy.toml"
+    assert (
+        succeeding(actors, *(f"echo x >> {name}" for name in files), *(f"{RENAME} {name} aside" for name in moved))
+        == []
+    )
+    assert tree(project.dir) == before
+    work = ["touch tools/draft", f"{RENAME} tools/draft tools/notes", COMMIT]
+    assert succeeding(actors, *work) == work
+
+
+def test_they_cannot_be_created_either_and_no_placeholder_stays(actors):
+    folder = actors.project.dir
+    (folder / ".mcp.json").unlink()
+    actors.add_shell()
+    attempts = "echo x > .mcp.json", "rm .mcp.json", "mkdir -p .claude; touch .claude/settings.json", "git init"
+    longer = actors.start(f"{LINGER}; rm finish; ! touch .claude/settings.json")
+    assert succeeding(actors, *attempts) == []
+    actors.finish()
+    assert longer.wait(30) == 0
+    assert list(folder.iterdir()) == []
+
+
+def test_placeholders_are_not_committed_and_go_after_a_power_cut(actors, git):
+    folder = actors.project.dir
+    (folder / ".mcp.json").unlink()
+    actors.add_shell()
+    actors.output(f"touch work; {COMMIT}")
+    assert git("ls-files") == "work\n"
+
+    before, seal = tree(folder), actors.start(f"mkdir sub; touch sub/.mcp.json; {LINGER}")
+    started = descendants(seal.pid)
+    os.kill(started[0], signal.SIGSTOP)  # The keeper must not get the chance to tidy up.
+    seal.kill()
+    os.kill(started[0], signal.SIGKILL)
+    wait_until_gone(started)
+    assert (folder / ".claude").exists()
+    assert actors.json("reattest", NAME)["sessions"][0]["planted"] == [f"{folder}/sub/.mcp.json"]
+    assert tree(folder).keys() - before.keys() == {folder / "sub", folder / "sub/.mcp.json"}
+
+
+def test_nested_files_of_those_kinds_are_reported_at_close(actors):
+    folder = actors.project.dir
+    (folder / "old").mkdir()
+    (folder / "old/.mcp.json").touch()
+    actors.add_shell()
+    done = actors.run("mkdir -p a/.claude; touch a/.mcp.json a/.claude/settings.json a/notes; git init -q b")
+    planted = [f"{folder}/{name}" for name in ("a/.claude/settings.json", "a/.mcp.json", "b/.git/config")]
+    assert actors.chain(actors.grants()[0])[-1]["planted"] == planted
+    assert all(path in done.stderr for path in planted)
+
+
+def test_a_guarded_file_that_is_replaced_from_outside_ends_the_session(actors, git):
+    actors.add_shell()
+    running = actors.start(LINGER)
+    git("config", "user.name", "Other")
+    assert "REFUSE guard_lost" in running.communicate(timeout=30)[0]
+
+
+def test_a_link_cannot_be_guarded(actors):
+    (actors.project.dir / ".claude").symlink_to(actors.project.root / "tmp")
+    actors.add_shell()
+    assert_refused(actors.run("true"), "file_unguardable")
+
+
+def test_the_claude_preset_reaches_a_worktrees_git_folder(actors, git):
+    project, worktree = actors.project, actors.project.root / "worktree"
+    git("worktree", "add", worktree)
+    agent = project.root / "agent"
+    agent.write_text('#!/bin/sh\neval "$3"\n')
+    agent.chmod(0o755)
+    assert actors.seal("add", NAME, "--preset", "claude", "--", agent).returncode == 0
+    main = shlex.quote(str(project.dir))
+    denied = "echo x > .git", f"echo x >> {main}/.git/config", f"echo x > {main}/.git/worktrees/worktree/commondir"
+    denied += f"cat {main}/.mcp.json", f"echo x >> {agent}"
+    assert succeeding(actors, "touch work", COMMIT, *denied, cwd=worktree) == ["touch work", COMMIT]
+    assert "Work" in git("log", "worktree")
+
+
+def test_a_program_in_a_virtual_environment_runs(actors):
+    assert actors.seal("add", NAME, "--", sys.executable, "-c", "import jiter; print(6 * 7)").returncode == 0
+    assert actors.run().stdout == "42\n"
