@@ -1,0 +1,108 @@
+"""All that an interface may ask for. A refusal comes back as something to draw."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from seal.box import approve
+from seal.box.actor import overview, recovery
+from seal.box.log import Filter, read_log
+from seal.box.pending import pending_ids
+from seal.box.workspace import Workspace
+from seal.clients.wrapper_entry import seal_command
+from seal.cockpit.model import Listing, Row, Sheet, refused
+from seal.cockpit.views import actors, approvers, log, records, routes, sessions, waiting
+from seal.kernel.refusal import Refusal
+from seal.store.clock import steady_ms
+
+VIEWS = ("waiting", "routes", "log", "sessions", "actors", "approvers")
+PAGE, MOST_PAGES = 25, 40
+PULSE_MS = 300
+GLANCE_MS, REACTION_MS = 500, 3000
+"""How long a call is on the screen before it can be answered: at the least, and when it took another's place."""
+
+# A killed session or an edited config writes no record, so views are made again this often regardless.
+_REVISIT_MS = 3000
+_SHEETS: dict[str, Callable[[Workspace, str], Sheet]] = {
+    "waiting": waiting.sheet,
+    "routes": routes.sheet,
+    "actors": actors.sheet,
+    "approvers": approvers.sheet,
+}
+
+
+@dataclass(frozen=True)
+class Pulse:
+    waiting: int
+    mark: str
+    """When it changes, what is on the screen may be out of date."""
+
+
+@contextmanager
+def storage_refusals() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        fix = "Free some space or restore access to that path, then try again."
+        raise Refusal("storage_unavailable", str(error), fix) from None
+
+
+class Desk:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.data = workspace, workspace.data
+
+    @property
+    def project_name(self) -> str:
+        return os.path.basename(self.workspace.project)
+
+    def pulse(self) -> Pulse:
+        try:
+            with storage_refusals():
+                calls, position = pending_ids(self.data), read_log(self.data, Filter(kinds=()), 0).position
+        except Refusal:  # The view says why.
+            calls, position = [], 0
+        return Pulse(len(calls), f"{position} {hash(tuple(calls))} {steady_ms() // _REVISIT_MS}")
+
+    def listing(self, view: str, query: str = "", pages: int = 1) -> Listing:
+        here, limit = self.workspace, PAGE * min(max(pages, 1), MOST_PAGES)
+        makers: dict[str, Callable[[], Listing]] = {
+            "waiting": lambda: waiting.listing(here),
+            "routes": lambda: routes.listing(here),
+            "log": lambda: log.listing(here, query, limit),
+            "sessions": lambda: sessions.listing(here, limit),
+            "actors": lambda: actors.listing(here),
+            "approvers": lambda: approvers.listing(here),
+        }
+        try:
+            with storage_refusals():
+                found = makers[view]()
+        except Refusal as problem:
+            return Listing([], refused(problem))
+        if found.has_earlier and pages >= MOST_PAGES:
+            return Listing(found.items, found.empty, note=f"The newest {limit:,}. `seal {view} --all` lists every one.")
+        return found
+
+    def sheet(self, view: str, key: str) -> Sheet:
+        """The log's and the sessions' keys are ids, so either view opens any record."""
+        try:
+            with storage_refusals():
+                return _SHEETS.get(view, records.sheet)(self.workspace, key)
+        except Refusal as problem:
+            return refused(problem)
+
+    def perform(self, verb: str, target: str) -> Row | Sheet:
+        """The actions that need neither a key nor a terminal. Raises a Refusal."""
+        verbs: dict[str, Callable[[], Row | Sheet]] = {
+            "decline": lambda: waiting.answered(approve.decline(self.data, target)),
+            "reattest": lambda: actors.recovered(recovery.reattest(self.data, target)),
+            "reseed": lambda: actors.recovered(recovery.reseed(self.data, target)),
+            "verify": lambda: records.whole_session(self.workspace, target),
+        }
+        with storage_refusals():
+            return verbs[verb]()
+
+    def session_command(self, name: str) -> tuple[list[str], str]:
+        """The one verb that opens a session, and the folder to run it in. Raises a Refusal."""
+        actor = overview.show(self.data, name)
+        return [*seal_command(), "actor", "cli", actor.name], actors.workspace_of(self.workspace, actor).cwd

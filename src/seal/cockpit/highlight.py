@@ -1,0 +1,85 @@
+"""Colours the lines that `kernel.call_text` makes of a call. No character is added, dropped or changed."""
+
+import re
+from itertools import groupby
+
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers.data import JsonLexer
+from pygments.lexers.sql import SqlLexer
+
+from seal.cockpit.model import Token
+from seal.kernel.call_text import call_lines
+from seal.kernel.strict_json import JsonObject
+
+# The lexers are slow, and slower than linear on some text.
+LONGEST_COLOURED = 12_000
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_label = re.compile(rf" *(?:{_QUOTED}|[^\s:\"|]+):").match
+_bar = re.compile(r" *\| ?").match
+_escapes = re.compile(r"\\u\{\w+\}|\\.").finditer
+_is_sql = re.compile(
+    r"\s*(--|/\*|(select|insert|update|delete|with|create|alter|drop|truncate|grant|revoke|begin|merge|pragma)\s)", re.I
+).match
+_is_json = re.compile(r'\s*[\[{]\s*["\[{\d]').match
+_KINDS = (
+    (token.Comment, "comment"),
+    (token.Keyword, "keyword"),
+    (token.Operator.Word, "keyword"),
+    (token.Name.Tag, "name"),
+    (token.String, "string"),
+    (token.Number, "number"),
+)
+
+
+def coloured(arguments: JsonObject) -> list[list[Token]]:
+    lines = call_lines(arguments)
+    if sum(map(len, lines)) > LONGEST_COLOURED:
+        return [[("", line)] for line in lines]
+    kinds: list[list[str]] = []
+    for is_barred, group in groupby(lines, lambda line: bool(_bar(line))):
+        run = list(group)
+        kinds += _barred(run) if is_barred else map(_labelled, run)
+    return list(map(_tokens, lines, kinds))
+
+
+def _barred(lines: list[str]) -> list[list[str]]:
+    """One multi-line string. Like the functions below, it gives a kind for each character."""
+    margins = [found.end() for found in map(_bar, lines) if found]
+    texts = [line[margin:] for line, margin in zip(lines, margins, strict=True)]
+    kinds = iter(_content("\n".join(texts) + "\n", ""))
+    return [
+        ["margin"] * margin + [next(kinds) for _ in text + "\n"][:-1]
+        for margin, text in zip(margins, texts, strict=True)
+    ]
+
+
+def _labelled(line: str) -> list[str]:
+    end = found.end() if (found := _label(line)) else 0
+    value = line[end:]
+    if value.startswith(' "'):
+        return ["name"] * end + ["margin"] * 2 + _content(value[2:-1], "string") + ["margin"]
+    return ["name"] * end + _lexed(JsonLexer(), value)
+
+
+def _content(text: str, otherwise: str) -> list[str]:
+    if _is_sql(text):
+        return _lexed(SqlLexer(), text)
+    return _lexed(JsonLexer(), text) if _is_json(text) and '\\"' not in text[:20] else [otherwise] * len(text)
+
+
+def _lexed(lexer: Lexer, text: str) -> list[str]:
+    kinds = [""] * len(text)
+    for start, kind, part in lexer.get_tokens_unprocessed(text):
+        name = next((name for family, name in _KINDS if kind[: len(family)] == family), "")
+        kinds[start : start + len(part)] = [name] * len(part)
+    return kinds
+
+
+def _tokens(line: str, kinds: list[str]) -> list[Token]:
+    for found in _escapes(line):
+        if found[0][1] not in '"\\':
+            kinds[found.start() : found.end()] = ["invisible"] * len(found[0])
+    runs = groupby(range(len(line)), kinds.__getitem__)
+    return [(kind, "".join(line[at] for at in places)) for kind, places in runs]

@@ -1,0 +1,1 @@
+"""Turns results into listings and sheets, once for the page and the terminal app."""

@@ -1,0 +1,126 @@
+"""Actors: their clearance, their sessions, and the ways on from one that left no seal."""
+
+import os
+import shlex
+
+from seal.box.actor import overview
+from seal.box.actor.clearance import Check, check
+from seal.box.actor.overview import Actor
+from seal.box.actor.continuity import PastSession
+from seal.box.actor.recovery import Recovery
+from seal.box.show import show
+from seal.box.wording import short_id
+from seal.box.workspace import Workspace
+from seal.cockpit.model import Action, Badge, Item, Listing, Row, Section, Sheet, Tone, advice, facts, notes, trouble
+from seal.cockpit.views.records import session_badge
+from seal.kernel.text import counted
+from seal.store.clock import local_time
+
+_STANDINGS: dict[str, Tone] = {"ready": "plain", "live": "good", "held": "warn"}
+_EMPTY = advice(
+    "No actor yet",
+    "An actor is an agent in a sandbox, where its shell can reach neither your servers nor Seal's key.",
+    ("Declare Claude Code as one, in a project", "seal actor add claude.aint --preset claude"),
+)
+
+
+def listing(workspace: Workspace) -> Listing:
+    if not os.path.exists(workspace.data.ledger):
+        return Listing([], _EMPTY)
+    found = overview.list_actors(workspace.data)
+    return Listing(list(map(_item, found.actors)), _EMPTY, note=f"Posture: {found.posture}")
+
+
+def _item(actor: Actor) -> Item:
+    if (declared := actor.declaration) is None:
+        return Item(actor.name, actor.name, _badge(actor))
+    project, surfaces = os.path.basename(declared.project), "; ".join(declared.surfaces.in_words())
+    return Item(actor.name, actor.name, _badge(actor), project, surfaces)
+
+
+def _badge(actor: Actor) -> Badge:
+    return Badge(actor.standing, _STANDINGS.get(actor.standing, "bad"), actor.live[0].grant if actor.live else None)
+
+
+def workspace_of(workspace: Workspace, actor: Actor) -> Workspace:
+    """Where its session would start: here, unless it belongs to another project."""
+    project = actor.declaration.project if actor.declaration else workspace.project
+    is_here = project == workspace.project or not os.path.isdir(project)
+    return workspace if is_here else workspace._replace(cwd=project, project=project)
+
+
+def sheet(workspace: Workspace, name: str) -> Sheet:
+    actor = overview.show(workspace.data, name)
+    if (declared := actor.declaration) is None:
+        return Sheet(name, "", _badge(actor), [trouble(actor.problem)] if actor.problem else [])
+    checked = check(workspace_of(workspace, actor), name)
+    problems = [each.problem for each in checked.checks if each.problem]
+    about = facts(
+        "Declaration",
+        command=shlex.join(declared.command),
+        surfaces="; ".join(declared.surfaces.in_words()),
+        acts_for=declared.parent or "the root of this machine",
+        expires=local_time(declared.expires) if declared.expires else "never",
+    )
+    about.rows.append(Row(short_id(actor.record or ""), "Record", opens=actor.record))
+    sections = [
+        *map(trouble, problems[:1]),
+        Section("Clearance", list(map(_check, checked.checks))),
+        Section("Sessions, newest first", list(map(_session, actor.sessions))),
+        notes("Not controlled", list(dict.fromkeys(line for each in actor.live for line in each.not_controlled))),
+        about,
+    ]
+    actions = _actions(name, {each.token for each in problems})
+    return Sheet(name, declared.project, _badge(actor), sections, actions)
+
+
+def _actions(name: str, tokens: set[str]) -> list[Action]:
+    warning = f"{name} starts a new lineage and carries nothing from its earlier sessions. Their records stay."
+    reseed = Action("reseed", "Reseed", "s", name, warning=warning)
+    if "chain_broken" in tokens:
+        return [reseed]
+    if "session_unsealed" in tokens:
+        return [Action("reattest", "Re-attest", "r", name), reseed]
+    return [] if tokens else [Action("session", "Open a session", "o", name)]
+
+
+def _check(each: Check) -> Row:
+    """A check that passes is not green: it is an observation, and no record stands behind it until the grant."""
+    badge = {True: Badge("ok"), False: Badge("FAIL", "bad"), None: Badge("skipped")}[each.passed]
+    return Row(each.finding, each.name.capitalize(), badge)
+
+
+def _session(each: PastSession) -> Row:
+    when = local_time(each.opened)[5:16] if each.opened else ""
+    if each.purpose != "run" and each.proof:
+        return Row(f"{short_id(each.session)}, by the operator", when, Badge(each.purpose), each.session)
+    badge = session_badge(each)
+    return Row(": ".join(filter(None, [short_id(each.session), each.fault])), when, badge, each.session)
+
+
+def ending(workspace: Workspace, name: str, pid: int, since_ms: int) -> Row:
+    """What the store says of the session that this process opened. Its output and exit code count for nothing."""
+    for each in overview.show(workspace.data, name).sessions:
+        shown = show(workspace.data, each.session)
+        if (each.opened or 0) >= since_ms and shown.record.get("pid") == pid:
+            session, badge = f"Session {short_id(each.session)} of {name}", session_badge(shown.session)
+            if shown.session.state == "sealed":
+                return Row(f"{session} closed cleanly.", badge=Badge("Sealed", "good", badge.proof))
+            return Row(f"{session} left no seal. Re-attest or reseed to go on.", badge=badge)
+    return Row(f"No session of {name} was opened.", badge=Badge("Not opened", "bad"))
+
+
+def recovered(result: Recovery) -> Sheet:
+    is_carried = result.way == "reattest"
+    sections = []
+    for each in result.sessions:
+        verified = f"{counted(each.records, 'record')} verified, and carried as interrupted"
+        row = Row(verified if is_carried else "left behind with no seal", short_id(each.session), opens=each.record)
+        calls = [Row(f"{call['tool']} on {call['server']}", opens=call["id"]) for call in each.unknown_calls]
+        sections += [
+            Section("Session", [row]),
+            Section("Calls of unknown outcome, which may have taken effect", calls, tone="warn"),
+            notes("New or changed, and run by a client or git; read these first", each.planted, "warn"),
+        ]
+    badge = Badge("re-attested" if is_carried else "reseeded", "warn", result.grant)
+    return Sheet(result.actor, "Clearance is checked afresh at its next session.", badge, sections, is_live=False)

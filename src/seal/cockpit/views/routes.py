@@ -1,0 +1,107 @@
+"""This project's routes and their states."""
+
+import os
+
+from seal.box.route_status import ACTIVE, IN_FORCE, OUTSIDE, PENDING, STALE, RouteStatus
+from seal.box.status import UnreadableRoute, status
+from seal.box.wording import short_id
+from seal.box.workspace import Workspace
+from seal.cockpit.model import (
+    Badge,
+    Item,
+    Listing,
+    Row,
+    Section,
+    Sheet,
+    Tone,
+    advice,
+    command_row,
+    facts,
+    notes,
+    trouble,
+)
+from seal.kernel.strict_json import sha256
+from seal.store.clock import local_time
+
+_TONES: dict[str, Tone] = {ACTIVE: "good", PENDING: "warn", STALE: "plain", OUTSIDE: "plain"}
+_MEANINGS = {
+    ACTIVE: "A session is running behind the gate.",
+    PENDING: "Restart {} in this project. Until then, a session that is already running is not gated.",
+    STALE: "No session is running. The gate goes up again when {} next starts here.",
+    OUTSIDE: "This server is no longer protected.",
+}
+_UNREADABLE = Badge("unreadable", "bad")
+_UNKNOWN_CALLS_NAMED = 10
+_EMPTY = advice(
+    "Nothing is protected in this project",
+    "A route is one MCP server behind the gate, as one client sees it.",
+    ("List the servers that your clients would load here", "seal coverage"),
+    ("See which of a server's tools can do harm", "seal tools SERVER"),
+    ("Put them behind the gate", "seal protect SERVER TOOL..."),
+)
+
+
+def listing(workspace: Workspace) -> Listing:
+    found = status(workspace)
+    items = [
+        Item(_key(route), route.server, _badge(route), route.client, ", ".join(route.selection))
+        for route in found.routes
+    ]
+    items += [Item(_key(each), each.server or "?", _UNREADABLE, detail=each.problem.cause) for each in found.unreadable]
+    return Listing(items, _EMPTY)
+
+
+def _key(route: RouteStatus | UnreadableRoute) -> str:
+    return sha256(os.fsencode(route.record))
+
+
+def _badge(route: RouteStatus) -> Badge:
+    grant = next((f"{lease['session']}:0" for lease in route.leases if "session" in lease), None)
+    return Badge(route.state, _TONES.get(route.state, "bad"), grant if route.state == ACTIVE else None)
+
+
+def sheet(workspace: Workspace, key: str) -> Sheet:
+    found = status(workspace)
+    if broken := next((each for each in found.unreadable if _key(each) == key), None):
+        return Sheet(broken.server or "?", broken.record, _UNREADABLE, [trouble(broken.problem)])
+    route = next((each for each in found.routes if _key(each) == key), None)
+    if route is None:
+        return Sheet("This route is gone")
+    sections = [
+        *([trouble(route.cause)] if route.cause else []),
+        *(trouble(warning, "warn") for warning in route.warnings),
+        notes("Gated through this route" if route.state in IN_FORCE else "Selected", route.selection),
+        Section("Observed", _observed(route)),
+        notes("Not controlled", route.not_controlled),
+        _about(route),
+    ]
+    return Sheet(route.server, _MEANINGS.get(route.state, "").format(route.client_title), _badge(route), sections)
+
+
+def _about(route: RouteStatus) -> Section:
+    yes = f"a signature from {' or '.join(route.approvers)}" if route.approvers else "the client's yes"
+    about = facts("Details", approved_by=yes, receipts=f"{route.receipts.count:,} in {route.receipts.folder}")
+    about.rows.extend([] if route.state == OUTSIDE else [command_row("Undo", route.unprotect_command)])
+    return about
+
+
+def _observed(route: RouteStatus) -> list[Row]:
+    rows = []
+    for lease in route.leases:
+        needs = "; reconnect it" if lease["outdated"] or "refusing" in lease else ""
+        badge = Badge("refusing", "bad") if "refusing" in lease else Badge("outdated", "warn") if needs else None
+        rows.append(Row(f"pid {lease['pid']}{needs}", "Running", badge, lease.get("session")))
+    if (last := route.history.last_session) and not route.leases and "session" in last:
+        badge = Badge("sealed", "good", last["seal"]) if last.get("seal") else Badge("no seal", "warn")
+        rows.append(Row(short_id(last["session"]), "Last session", badge, last["session"]))
+    for each in route.history.interrupted:
+        badge = Badge("re-attested" if each["reattested_by"] else "no seal", "warn", each["reattested_by"])
+        rows.append(Row(short_id(each["session"]), "Interrupted", badge, each["session"]))
+    for each in route.permissions:
+        rows.append(
+            Row(f"{each['rule']} runs unasked, until its time is up or `seal revoke`", "Remembered", opens=each["id"])
+        )
+    for call in route.history.unknown_calls[-_UNKNOWN_CALLS_NAMED:]:
+        sent = f"{call['tool']}, sent {local_time(call['time'])}"
+        rows.append(Row(sent, "Outcome", Badge("unknown", "warn"), call["id"]))
+    return rows

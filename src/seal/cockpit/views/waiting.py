@@ -1,0 +1,94 @@
+"""The calls that wait for an approver."""
+
+from seal.box.approve import Answered
+from seal.box.pending import SHORT_ID, PendingCall, Unshowable, pending_call, pending_calls
+from seal.box.wording import short_id
+from seal.box.workspace import Workspace
+from seal.cockpit.highlight import coloured
+from seal.cockpit.model import Action, Badge, Item, Listing, Row, Section, Sheet, advice, facts, notes, trouble
+from seal.kernel.call_text import name_text
+from seal.kernel.durations import format_duration
+from seal.kernel.masking import glimpse
+from seal.kernel.refusal import Refusal
+from seal.store.clock import local_time
+
+_EMPTY = advice(
+    "Nothing is waiting",
+    "A call appears here as soon as a route that needs an approver's signature holds it.",
+    ("Enrol a key: a passkey under Approvers, or a passphrase", "seal approver add NAME"),
+    ("Make a server's tools wait for that key", "seal protect SERVER TOOL... --approver NAME"),
+)
+
+
+def listing(workspace: Workspace) -> Listing:
+    pending = pending_calls(workspace.data)
+    return Listing([*map(_item, pending.calls), *map(_unshowable_item, pending.unshowable)], _EMPTY)
+
+
+def _item(call: PendingCall) -> Item:
+    names = name_text(call.tool), _badge(call), name_text(call.server)
+    return Item(call.id, *names, glimpse(call.arguments), call.asked, call.expires)
+
+
+def _unshowable_item(call: Unshowable) -> Item:
+    return Item(call.id, f"Call {call.id[:SHORT_ID]}", Badge("unshowable", "bad"), detail=call.problem.cause)
+
+
+def _badge(call: PendingCall) -> Badge:
+    return Badge("signed", "busy") if call.signed_by else Badge("waiting", "warn")
+
+
+def sheet(workspace: Workspace, call_id: str) -> Sheet:
+    decline = Action("decline", "Decline", "d", call_id)
+    try:
+        call = pending_call(workspace.data, call_id)
+    except Refusal as problem:
+        actions = [decline] if problem.token == "call_unshowable" else []
+        return Sheet(f"Call {call_id[:SHORT_ID]}", sections=[trouble(problem)], actions=actions)
+    signed = f"{call.signed_by} signed it, but the client had given up. It runs once if it is sent again in time."
+    sections = [
+        notes("", [*call.warnings, *([signed] if call.signed_by else [])], "warn"),
+        Section("Arguments", code=coloured(call.arguments)),
+        notes("Why it is held", call.reasons),
+        _about(call),
+    ]
+    title = f"{name_text(call.tool)} on {name_text(call.server)}"
+    where = f"{call.folder} ({call.branch})" if call.branch else call.folder
+    return Sheet(title, where, _badge(call), sections, [*_ways_to_approve(call), decline], is_live=False)
+
+
+def _about(call: PendingCall) -> Section:
+    about = facts(
+        "Details",
+        project=call.project if call.project != call.folder else None,
+        actor=str(call.actor.get("name")) if call.actor else None,
+        client=call.client,
+        may_sign=", ".join(each["name"] for each in call.approvers),
+        expires=local_time(call.expires),
+        call=call.id[:SHORT_ID],
+    )
+    about.rows.append(Row(short_id(call.session), "Session", opens=call.session))
+    return about
+
+
+def _ways_to_approve(call: PendingCall) -> list[Action]:
+    if call.signed_by:
+        return []
+    once = Action("approve", "Approve", "a", call.id, call.shown)
+    if not call.offer:
+        return [once]
+    offer = f"calls that match {call.offer['rule']} will run unasked for {format_duration(call.offer['for_ms'])}"
+    warning = f"This approves the call, and {offer}."
+    return [once, Action("remember", "Approve and remember", "r", call.id, call.shown, warning)]
+
+
+def answered(result: Answered) -> Row:
+    call = f"Call {result.id[:SHORT_ID]}"
+    if result.outcome == "allowed":
+        return Row(f"{call} was sent, signed by {result.by}.", badge=Badge("Approved", "good", result.record))
+    if result.outcome == "declined":
+        return Row(f"{call} will not run.", badge=Badge("Declined", "plain", result.record))
+    if result.outcome == "awaiting_client":
+        text = f"The client had given up, so nothing ran. {call} runs once if it is sent again in time."
+        return Row(text, badge=Badge("Signed", "warn"))
+    return Row(f"{call} has an answer that its session has yet to read.", badge=Badge("Unconfirmed", "warn"))

@@ -1,0 +1,139 @@
+"""Runs `seal actor cli` on a PTY for as long as the page's socket is open.
+
+Binary messages are the terminal's bytes. Text messages are JSON: from the page its size and how much it has drawn,
+and from here the ending.
+"""
+
+import asyncio
+import fcntl
+import json
+import os
+import subprocess
+import termios
+from contextlib import suppress
+from functools import partial
+
+from starlette.concurrency import run_in_threadpool
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from seal.box.results import as_json
+from seal.cockpit.desk import Desk, storage_refusals
+from seal.cockpit.model import Badge, Row
+from seal.cockpit.views.actors import ending
+from seal.kernel.refusal import Refusal
+from seal.store.clock import wall_ms
+
+_CHUNK = 1 << 16
+_MOST_UNDRAWN = 1 << 20
+
+
+async def serve_terminal(desk: Desk, socket: WebSocket) -> None:
+    await socket.accept("seal")
+    with suppress(WebSocketDisconnect):
+        try:
+            with storage_refusals():
+                said = await _run(desk, socket)
+        except Refusal as refusal:
+            said = Row(refusal.cause, badge=Badge(refusal.token, "bad"))
+        if said:
+            await socket.send_json(as_json(said))
+            await socket.close()
+
+
+async def _run(desk: Desk, socket: WebSocket) -> Row | None:
+    """None if the page went away first."""
+    opening, since = await socket.receive_json(), wall_ms()
+    command, folder = await run_in_threadpool(desk.session_command, opening["actor"])
+    master, slave = os.openpty()
+    try:
+        _resize(master, opening)
+        process = _start(command, folder, slave)
+    except BaseException:
+        os.close(master)
+        raise
+    finally:
+        os.close(slave)
+    try:
+        has_ended = await _Relay(master, socket).run()
+    finally:
+        os.close(master)  # A session that still runs loses its terminal, and so gets no seal.
+    await run_in_threadpool(process.wait)
+    return await run_in_threadpool(ending, desk.workspace, opening["actor"], process.pid, since) if has_ended else None
+
+
+def _start(command: list[str], folder: str, terminal: int) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        command,
+        cwd=folder,
+        env={**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor"},
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
+        start_new_session=True,
+        preexec_fn=partial(fcntl.ioctl, 0, termios.TIOCSCTTY, 0),  # noqa: PLW1509 (one system call, with no lock)
+    )
+
+
+def _resize(master: int, size: dict[str, int]) -> None:
+    termios.tcsetwinsize(master, (size["rows"], size["columns"]))
+
+
+class _Relay:
+    def __init__(self, master: int, socket: WebSocket) -> None:
+        self._master, self._socket = master, socket
+        self._undrawn, self._was_drawn = 0, asyncio.Event()
+        self._typed: asyncio.Queue[bytes] = asyncio.Queue()
+        os.set_blocking(master, False)
+
+    async def run(self) -> bool:
+        """True if the program ended, and False if the page went away."""
+        tasks = [asyncio.create_task(each()) for each in (self._show, self._listen, self._type)]
+        try:
+            done, _ = await asyncio.wait(tasks[:2], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        return done == {tasks[0]} and not tasks[0].exception()
+
+    async def _show(self) -> None:
+        while output := await self._read():
+            self._undrawn += len(output)
+            await self._socket.send_bytes(output)
+            while self._undrawn > _MOST_UNDRAWN:
+                self._was_drawn.clear()
+                await self._was_drawn.wait()
+
+    async def _read(self) -> bytes:
+        loop, readable = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(self._master, readable.set)
+        try:
+            while True:
+                await readable.wait()
+                readable.clear()
+                with suppress(BlockingIOError):
+                    return os.read(self._master, _CHUNK)
+        except OSError:  # Linux reports the end as EIO.
+            return b""
+        finally:
+            loop.remove_reader(self._master)
+
+    async def _listen(self) -> None:
+        """Never waits for the program, so that a page which goes away is noticed at once."""
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            if (text := message.get("text")) is None:
+                self._typed.put_nowait(message["bytes"])
+            elif "drawn" in (said := json.loads(text)):
+                self._undrawn -= said["drawn"]
+                self._was_drawn.set()
+            else:
+                _resize(self._master, said)
+
+    async def _type(self) -> None:
+        while True:
+            keys = memoryview(await self._typed.get())
+            while keys:
+                try:
+                    keys = keys[os.write(self._master, keys[:_CHUNK]) :]
+                except BlockingIOError:
+                    await asyncio.sleep(0.01)
