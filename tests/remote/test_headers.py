@@ -20,6 +20,18 @@ def test_wrap_fills_in_variables_and_stores_none(stub, bridge, stored):
     assert b"hunter2" not in stored()
 
 
+def test_wrap_takes_variables_by_name(project, stub):
+    argv = [project.command, "wrap", "db", "erase", "--url-env", "URL", "--header-env", "X-Key=KEY"]
+    project.start(argv, env={"URL": stub.url, "KEY": "hunter2"}).open()
+    assert stub.seen[0]["headers"]["x-key"] == "hunter2"
+
+
+def test_a_missing_scope_is_named_in_the_command(stub, bridge):
+    challenge = {"www-authenticate": 'Bearer error="insufficient_scope", scope="read write"'}
+    stub.on["peek"] = lambda visit: visit.reply(403, headers=challenge)
+    assert "`seal login db --url URL --scope 'read write'`" in bridge(stub.url).open().call("peek").text
+
+
 def test_a_variable_cannot_add_a_header(stub, bridge):
     step = bridge(stub.url, "--header", "X-Key: ${KEY}", env={"KEY": "hunter2\r\nX-Admin: 1"}).hello()
     assert "remote_header_invalid" in step.text

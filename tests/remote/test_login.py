@@ -1,11 +1,14 @@
 """OAuth against the SDK's own authorization server."""
 
+import asyncio
 import json
 import socket
 import stat
+import threading
 
 import pytest
 from mcp.shared.auth import OAuthClientInformationFull
+from support import eventually
 from support.sdk_http_server import SdkServer
 from support.terminal import Terminal
 
@@ -79,6 +82,27 @@ def test_wrappers_share_one_refresh_until_the_login_ends(project, server, bridge
         client.request("tools/call", {"name": "peek", "arguments": {}})
         assert "Run `seal login db" in json.dumps(client.read(40))
     assert authority.refused_refreshes == 1
+
+
+def test_a_wrapper_killed_during_a_refresh_does_not_lose_the_login(project, server, bridge):
+    log_in(project, server)
+    expire(project)
+    authority, killed = server.authority, threading.Event()
+    exchange = authority.exchange_refresh_token
+
+    async def exchange_slowly(*arguments):
+        tokens = await exchange(*arguments)
+        await asyncio.to_thread(killed.wait, 30)
+        return tokens
+
+    authority.exchange_refresh_token = exchange_slowly
+    client = bridge(server.url, era="modern")
+    client.request("tools/list", {})
+    assert eventually(lambda: authority.refreshes, 30)
+    client.kill()
+    killed.set()
+    assert bridge(server.url).open().tools
+    assert (authority.refreshes, authority.refused_refreshes) == (1, 0)
 
 
 def test_a_client_that_was_registered_by_hand(project, bridge):

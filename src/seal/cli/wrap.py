@@ -25,6 +25,12 @@ def configure(parser: ArgumentParser) -> None:
         metavar="'NAME: VALUE'",
         help="repeatable",
     )
+    # A client that fills in ${VAR} itself would put the secret in the process list, so these two only name it.
+    remote.add_argument("--url-env", dest="url", type=options.checked(_variable), metavar="VAR", help="--url '${VAR}'")
+    remote.add_argument(
+        "--header-env", dest="header", action="append", type=options.checked(_header_from_variable), metavar="NAME=VAR",
+        help="--header 'NAME: ${VAR}'",
+    )  # fmt: skip
     remote.add_argument("--headers-helper", metavar="COMMAND", help="a shell command that prints headers as JSON")
     remote.add_argument(
         "--timeout", type=options.checked(parse_duration), metavar="DURATION", help="how long it may stay silent (30m)"
@@ -47,3 +53,14 @@ def _header(text: str) -> tuple[str, str]:
     if not colon or not name.strip():
         raise ValueError("write a header as 'Name: value'")
     return name.strip(), value.strip()
+
+
+def _header_from_variable(text: str) -> tuple[str, str]:
+    name, _, variable = text.partition("=")
+    return name.strip(), _variable(variable)
+
+
+def _variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError("give the name of a variable, not its value")
+    return f"${{{name}}}"

@@ -27,6 +27,7 @@ OPEN_CONNECTIONS = 100
 """Further requests wait their turn."""
 
 _GOODBYE_S = 0.1
+_REUSED_BYTES = 4 << 20
 _TOO_MUCH = Refusal("too_many_requests", "too much is waiting for the server already", "Wait for some of its answers.")
 
 
@@ -47,6 +48,8 @@ class Bridge:
         self._is_input_open, self._is_stopped, self._has_ended = True, False, False
         self._input, self.writer = os.pipe()
         self.reader, self._output = os.pipe()
+        # Once glibc has freed a block this large it keeps smaller ones for reuse, which halves a large result's cost.
+        bytes(_REUSED_BYTES)
         _widen(self.reader)
         _widen(self.writer)
         threading.Thread(target=self._serve, daemon=True).start()

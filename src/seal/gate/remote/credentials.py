@@ -64,7 +64,9 @@ class Credentials:
             return login_required(answered, self._login_command)
         if "insufficient_scope" in challenge:
             wanted = re.search(r'\bscope="([\w:./ -]{1,300})"', challenge, re.ASCII)
-            scopes = f" --scope {shlex.quote(wanted[1] if wanted else 'SCOPE')}"
+            held = login.tokens.get("scopes", []) if (login := self._store.current()) else []
+            names = dict.fromkeys([*map(str, held), *(wanted[1] if wanted else "SCOPE").split()])
+            scopes = f" --scope {shlex.quote(' '.join(names))}"
             return login_required(
                 f"{answered}, since the login's scopes do not cover this", self._login_command + scopes
             )

@@ -46,7 +46,7 @@ def unreachable(error: Exception, *, by_proxy: bool) -> Refusal:
         fix = "If you trust its issuer, add that to the system's certificates, or name its file in SSL_CERT_FILE."
         return Refusal("remote_certificate_invalid", f"the server's certificate is not trusted ({why})", fix)
     way = " through the proxy" if by_proxy else ""
-    fix = f"Check the URL, the network{' and HTTPS_PROXY' if by_proxy else ''}, then try again."
+    fix = f"Check the URL and {'HTTPS_PROXY' if by_proxy else 'the network'}, then try again."
     return Refusal("remote_unreachable", f"the server cannot be reached{way} ({_reason(error)}); nothing was sent", fix)
 
 
