@@ -16,9 +16,9 @@ import psutil
 from support import Project, network
 
 from benchmarks.large_ledger import Filler
-from benchmarks.overhead import time_calls
-from seal.box.log import Filter, read_log
-from seal.box.sessions import list_sessions
+from benchmarks.workloads import time_calls
+from seal.box.workspace import Workspace
+from seal.cockpit.views import log, sessions
 from seal.kernel.signatures import Signer, verifies
 from seal.store.routes import load_route
 
@@ -59,6 +59,10 @@ def command(*words):
     return lambda project: seconds(lambda: project.seal(*words).check_returncode())
 
 
+def cockpit(view):
+    return lambda project: seconds(lambda: view(Workspace(project.route.data, str(project.dir), str(project.dir))))
+
+
 def start(project):
     elapsed = seconds(lambda: connect(project))
     project.clients[-1].hang_up()
@@ -81,8 +85,8 @@ def answering_times(empty, large, session, rounds):
     work = {words: command(*words.split()) for words in ["--help", "status", "pending", "sessions"]}
     work |= {f"log {words}": command("log", *words.split()) for words in filters}
     work["log --session ID"] = lambda project: command("log", *(["--session", session] * (project is large)))(project)
-    work["the log as the cockpit reads it"] = lambda project: seconds(lambda: read_log(project.route.data, Filter()))
-    work["the sessions, likewise"] = lambda project: seconds(lambda: list_sessions(project.route.data))
+    work["Cockpit's log view, before drawing"] = cockpit(lambda workspace: log.listing(workspace, "", 50))
+    work["Cockpit's sessions view, before drawing"] = cockpit(lambda workspace: sessions.listing(workspace, 50))
     starts = {"Start to first tool list": start}
     calls = {"Unguarded call": call("peek"), "Whole approval": call("erase", approve=True)}
     print("| Work | Empty | Large | Large / empty |\n|---|---|---|---|")

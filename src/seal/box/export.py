@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seal.box.origins import text_in
-from seal.box.sessions import session_state
+from seal.box.sessions import live_among, session_state, state_of
 from seal.box.show import located, stored_record
 from seal.box.verdicts import Progress, no_progress
 from seal.kernel import session_files
@@ -36,7 +36,7 @@ class Exported:
     with_values: int
     """How many records came with their values."""
     state: str
-    """Of the session, as `seal sessions` gives it. An open, interrupted or tampered one does not verify."""
+    """Of the session, or of a joined one that is not closed. An open, interrupted or tampered one does not verify."""
     public_key: str | None
 
 
@@ -55,6 +55,9 @@ def export(
         lines = _SessionLines(ledger, row, with_arguments, progress)
         path = _write(data, path or f"seal-{row.name}.jsonl", lines)
         names = [each.name for each in lines.sessions]
+        unclosed = [each for each in lines.sessions[1:] if each.state == "open"]
+        if unclosed and state != "tampered":
+            state = state_of(unclosed[0], bool(live_among(ledger, unclosed[:1])))
         return Exported(path, "session", row.name, names, lines.records, lines.with_values, state, key)
 
 

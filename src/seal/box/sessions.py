@@ -54,7 +54,7 @@ class Sessions:
 def list_sessions(
     data: DataFolder,
     server: str | None = None,
-    project: str | None = None,
+    projects: list[str] | None = None,
     limit: int | None = 20,
     *,
     events: bool = False,
@@ -62,8 +62,9 @@ def list_sessions(
     """`events` adds the machine's own short sessions, each of which holds one act such as a protect."""
     if not os.path.exists(data.ledger):
         return Sessions([], False)
+    left_out = None if events else MACHINE_LINEAGE
     with open_ledger(data) as ledger:
-        rows = search.newest_sessions(ledger, server, project, None if events else MACHINE_LINEAGE, limit and limit + 1)
+        rows = search.newest_sessions(ledger, server, projects, left_out, limit and limit + 1)
         live = live_among(ledger, rows)
         with ledger.snapshot():
             audit = Audit(ledger, trusted_keys(data))

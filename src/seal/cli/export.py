@@ -11,8 +11,8 @@ from seal.kernel.text import counted
 from seal.store.layout import DataFolder
 
 _WILL_NOT_VERIFY = {
-    "open": "The session is still open, so the file has no seal and will fail as seal_missing.",
-    "interrupted": "The session has no seal, so the file will fail as seal_missing. Start the server and export again.",
+    "open": "A session in it is still open, so the file will fail as seal_missing.",
+    "interrupted": "A session in it has no seal, so it will fail as seal_missing. Start its server, then export again.",
     "tampered": "The stored session does not verify. `seal sessions` says why.",
 }
 

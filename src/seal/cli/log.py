@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
 
 def _filter(arguments: Namespace) -> Filter:
     given = {name: getattr(arguments, name) for name in ("server", "tool", "action", "session", "since", "until")}
-    wanted = Filter(project=tables.project_of(arguments), **{k: v for k, v in given.items() if v is not None})
+    wanted = Filter(project=tables.projects_of(arguments), **{k: v for k, v in given.items() if v is not None})
     return wanted._replace(kinds=None) if arguments.events else wanted
 
 

@@ -21,8 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    limit, project = None if arguments.all else arguments.limit, tables.project_of(arguments)
-    result = list_sessions(DataFolder.default(), arguments.server, project, limit, events=arguments.events)
+    limit, projects = None if arguments.all else arguments.limit, tables.projects_of(arguments)
+    result = list_sessions(DataFolder.default(), arguments.server, projects, limit, events=arguments.events)
     report("sessions", result, _render, as_json=arguments.json)
     return 0
 

@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     workspace, limit = Workspace.here(), None if arguments.all else arguments.limit
-    wanted = Filter(server=arguments.server, project=None if arguments.everywhere else workspace.project)
+    wanted = Filter(server=arguments.server, project=None if arguments.everywhere else workspace.projects())
     wanted = wanted if arguments.since is None else wanted._replace(since=arguments.since)
     with progress_bar("Replaying") as progress:
         result = simulate(workspace.data, arguments.policy, arguments.tools, wanted, limit, progress)

@@ -39,8 +39,8 @@ def add_limit(parser: ArgumentParser, default: int) -> None:
     parser.add_argument("--all", action="store_true", help="every one")
 
 
-def project_of(arguments: Namespace) -> str | None:
-    return Workspace.here().project if arguments.here else None
+def projects_of(arguments: Namespace) -> list[str] | None:
+    return Workspace.here().projects() if arguments.here else None
 
 
 def short_id(full: str) -> str:

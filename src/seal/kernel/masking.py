@@ -12,13 +12,13 @@ _EXAMINED = 600
 _NAME = (
     r"pass(?:w(?:or)?d|phrase|code)|pwd|secret|token|credential|auth(?!or(?!i[sz]))|cookie|(?:api|access|private).?key"
 )
-_SECRET_NAME = re.compile(rf"{_NAME}|^(?:pass|pin|otp)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(rf"{_NAME}|^(?:pass|pin|otp)$", re.IGNORECASE | re.ASCII)
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s,;&]+)"""
 # Group 1 is what announces the secret, and stays.
 _ANNOUNCED = re.compile(
     rf"""((?:{_NAME})[\w-]{{0,20}}["']?\s*[=:]\s*(?:(?:bearer|basic)\s+)?|\bbearer\s+|identified\s+by\s+"""
     rf"""|password\s+(?=["'])|--[\w-]{{0,20}}(?:{_NAME})\s+){_VALUE}""",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _IN_URL = re.compile(r"(://[^/\s:@]*:)[^/\s]+(?=@)")
 _BY_SHAPE = re.compile(

@@ -26,7 +26,8 @@ class Filter(NamedTuple):
     action: str | None = None
     session: str | None = None
     """A name, or the start of one."""
-    project: str | None = None
+    project: str | list[str] | None = None
+    """One, or several."""
     since: int = -(2**63)
     until: int = 2**63 - 1
     """Milliseconds. `since` is included and `until` is not."""
@@ -92,7 +93,8 @@ def counts_by_tool(ledger: Ledger, wanted: Filter) -> list[tuple[str, int]]:
 
 def _conditions(ledger: Ledger, wanted: Filter) -> tuple[str, str, dict[str, str | int]]:
     """A query for the matching topics, the condition on their records, and the values that both need."""
-    on_topics, values = _on_lineage(wanted.server, wanted.project)
+    projects = [wanted.project] if isinstance(wanted.project, str) else wanted.project
+    on_topics, values = _on_lineage(wanted.server, projects)
     on_records = "time >= :since AND time < :until"
     values |= {"since": wanted.since, "until": wanted.until}
     if wanted.tool is not None:
@@ -102,9 +104,7 @@ def _conditions(ledger: Ledger, wanted: Filter) -> tuple[str, str, dict[str, str
         on_topics.append("action = :action")
         values["action"] = wanted.action
     if wanted.kinds is not None:
-        kinds = {f"kind{index}": kind for index, kind in enumerate(wanted.kinds)}
-        on_topics.append(f"kind IN ({', '.join(f':{name}' for name in kinds)})")
-        values |= kinds
+        on_topics.append(_one_of("kind", wanted.kinds, values))
     if wanted.session is not None:
         row, _ = find(ledger, wanted.session)
         on_topics.append("lineage = :lineage")
@@ -113,16 +113,24 @@ def _conditions(ledger: Ledger, wanted: Filter) -> tuple[str, str, dict[str, str
     return f"SELECT id FROM topics WHERE {' AND '.join(on_topics)}", on_records, values
 
 
-def _on_lineage(server: str | None, project: str | None) -> tuple[list[str], dict[str, str | int]]:
+def _on_lineage(server: str | None, projects: Sequence[str] | None) -> tuple[list[str], dict[str, str | int]]:
     conditions = ["1"]
     values: dict[str, str | int] = {}
     if server is not None:
         conditions.append(f"{_SERVER} = :server")
         values["server"] = _storable(server)
-    if project is not None:
-        conditions.append("lineage GLOB :project")
-        values["project"] = f"route/{project_id(project)}/*"
+    if projects is not None:
+        conditions.append(
+            _one_of("substr(lineage, 1, 39)", [f"route/{project_id(each)}/" for each in projects], values)
+        )
     return conditions, values
+
+
+def _one_of(column: str, choices: Sequence[str], values: dict[str, str | int]) -> str:
+    """Adds the choices to `values`."""
+    named = {f"choice{index}": choice for index, choice in enumerate(choices, len(values))}
+    values |= named
+    return f"{column} IN ({', '.join(f':{name}' for name in named)})"
 
 
 def _storable(text: str) -> str:
@@ -130,10 +138,10 @@ def _storable(text: str) -> str:
 
 
 def newest_sessions(
-    ledger: Ledger, server: str | None, project: str | None, left_out: str | None, limit: int | None
+    ledger: Ledger, server: str | None, projects: Sequence[str] | None, left_out: str | None, limit: int | None
 ) -> list[SessionRow]:
     """Newest first, without those of the lineage `left_out`."""
-    conditions, values = _on_lineage(server, project)
+    conditions, values = _on_lineage(server, projects)
     query = f"""SELECT {SESSION_COLUMNS} FROM sessions WHERE {" AND ".join(conditions)} AND lineage IS NOT :left_out
         ORDER BY id DESC LIMIT :limit"""
     found = ledger.db.execute(query, {**values, "left_out": left_out, "limit": -1 if limit is None else limit})
