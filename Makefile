@@ -27,6 +27,7 @@ tools: .tools/wheels/downloaded $(PYTHON_SERVERS:%=.tools/%/installed) .tools/np
 
 bench: .venv/dev-installed .tools/npm/installed $(PEERS)
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.overhead $(ARGS)
+	for name in remote actor scale; do PYTHONPATH=tests $(BIN)/python -m benchmarks.$$name || exit; done
 
 # The fault tests at full size, then mutation testing. It takes about an hour. FAULTS_SEED=2 gives another run.
 faults: .venv/dev-installed tools

@@ -79,7 +79,7 @@ def _route_for(
 def _enrol(route: Route, entry: JsonObject, earlier: Route | None) -> None:
     from seal.box import events
 
-    route = route._replace(phase="installed", entry=fingerprint(entry, route.id))
+    route = route._replace(phase="installed", entry=fingerprint(entry))
     is_new = earlier is None or earlier.id != route.id
     events.record_route("protect" if is_new else "update", route)
     if is_new:

@@ -1,5 +1,6 @@
 """A server's entry in a client's config: how to start it, and how to tell that it has changed."""
 
+import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -38,9 +39,9 @@ Launch = Command | Remote
 """How to reach a server. It holds secrets, so it lives in memory only."""
 
 
-def fingerprint(value: JsonObject, salt: str) -> JsonObject:
+def fingerprint(value: JsonObject, salt: str | None = None) -> JsonObject:
     """Enough to name the members that change later, without keeping any value."""
-    members = {}
+    members, salt = {}, salt or os.urandom(16).hex()
     for name, member in value.items():
         parts = {f"{name}.{key}": each for key, each in member.items()} if isinstance(member, dict) else {}
         members.update({key: digest([salt, key, each]) for key, each in (parts or {name: member}).items()})

@@ -43,8 +43,8 @@ class ChildServer:
             os.close(its_stdout)
         self._status: str | None = None
         self._descendants: list[psutil.Process] | None = None
-        _widen(self.reader)
-        _widen(self.writer)
+        widen(self.reader)
+        widen(self.writer)
 
     def exit_status(self) -> str | None:
         if self._status is None:
@@ -103,7 +103,7 @@ def _find_program(command: Command) -> str:
     raise FileNotFoundError(2, "it is not on PATH")
 
 
-def _widen(pipe: int) -> None:
+def widen(pipe: int) -> None:
     """A large result then crosses in one write. Linux only, and within the user's quota."""
     with suppress(AttributeError, OSError):
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

@@ -31,7 +31,7 @@ class Evidence:
         self._about: JsonObject = {"project": route.project, "server": route.server, "policy": digest(route.policy)}
         self._about |= {"actor": actor} if actor else {}
         self.flush_at_ms: int | None = None
-        terms = {"client": route.client, "route": route.id, "revision": route.revision, "entry": route.entry["digest"]}
+        terms = {"client": route.client, "route": route.id, "revision": route.revision, "entry": digest(route.entry)}
         terms |= {"pins": pins_digest, "approvers": route.approvers}
         try:
             self.session = Session(Ledger(route.data), machine_signer(route.data), route.lineage, self._about | terms)

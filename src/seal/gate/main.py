@@ -55,6 +55,8 @@ def _serve(activation: Activation, signals: Signals, actor: JsonObject | None, o
             wrapper = Wrapper(activation, upstream, signals, actor, open_desk)
             gc.freeze()
             gc.enable()
+            # Once glibc has freed a block this large it reuses smaller ones, which halves the cost of a large result.
+            bytes(4 << 20)
             return wrapper.run()
         finally:
             upstream.stop()

@@ -129,7 +129,7 @@ class Traffic:
         if flight is None:
             # Any other id could be that of a held call, which the server must not be able to answer.
             if request_id is None and "result" not in message:
-                self._link.to_client(line)
+                self._link.to_client(wire.encode(message) if label_dialogs(message, self._route.server) else line)
             return
         self.server_has_answered = True
         relayed = wire.encode(message) if label_dialogs(message, self._route.server) else line

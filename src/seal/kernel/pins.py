@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from seal.kernel.policy.judge import Pin
-from seal.kernel.strict_json import JsonObject
+from seal.kernel.strict_json import JsonObject, same
 
 Definitions = dict[str, JsonObject]
 
@@ -16,7 +16,7 @@ def definitions(tools: Iterable[object]) -> Definitions:
     for tool in tools:
         if isinstance(tool, dict) and isinstance(name := tool.get("name"), str):
             definition = {key: tool[key] for key in _PINNED_MEMBERS if tool.get(key) is not None}
-            if found.setdefault(name, definition) != definition:
+            if not same(found.setdefault(name, definition), definition):
                 found[name] = {**found[name], "listedTwice": definition}
     return found
 
@@ -45,7 +45,7 @@ class Pins:
         for name, definition in page.items():
             if self.learning:
                 self.pinned.setdefault(name, definition)
-            if self.pinned.get(name) != definition:
+            if not same(self.pinned.get(name), definition):
                 self.differing[name] = "changed" if name in self.pinned else "new"
         if last_page:
             self.learning = False

@@ -12,7 +12,7 @@ import jiter
 from seal.kernel.frames import has_inner_carriage_return
 from seal.kernel.strict_json import JsonObject, parse
 from seal.kernel.text import fold, visible
-from seal.kernel.wire import encode
+from seal.kernel.wire import encode, member
 
 _ENVELOPE = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
 # Matches every escape, so that an escaped backslash is never taken for the start of one.
@@ -41,15 +41,13 @@ def _parse_leniently(line: bytes) -> Any:
 
 def label_dialogs(message: JsonObject, server: str) -> bool:
     """Marks each dialog in a server's message as the server's own. Says whether there was one."""
-    body = message.get("params" if "method" in message else "error" if "result" not in message else "result")
-    if type(body) is not dict:
-        return False
-    forms: list[Any] = [body] if message.get("method") == "elicitation/create" else []
-    if type(embedded := body.get("inputRequests")) is dict:
-        requests = [request for request in embedded.values() if type(request) is dict]
-        forms += [request.get("params") for request in requests if request.get("method") == "elicitation/create"]
-    if "error" in message and type(body.get("data")) is dict and type(body["data"].get("elicitations")) is list:
-        forms += body["data"]["elicitations"]
+    forms: list[Any] = [message.get("params")] if message.get("method") == "elicitation/create" else []
+    for body in message.get("params"), message.get("result"):
+        for request in member(body, "inputRequests").values():
+            if type(request) is dict and request.get("method") == "elicitation/create":
+                forms.append(request.get("params"))
+    if "error" in message and type(listed := member(message["error"], "data").get("elicitations")) is list:
+        forms += listed
     for form in forms:
         if type(form) is dict:
             _label(form, server)

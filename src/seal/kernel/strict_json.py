@@ -54,6 +54,11 @@ canonical = _writer(separators=(",", ":"), sort_keys=True)
 """Compact, with keys sorted by code point. For records (ASCII keys, safe integers) this is RFC 8785."""
 
 
+def same(one: object, other: object) -> bool:
+    """Python's == takes 1 for true, and never takes two parsed fractions for equal."""
+    return one is other or canonical(one) == canonical(other)
+
+
 def sha256(raw: bytes) -> str:
     return hashlib.sha256(raw).hexdigest()
 

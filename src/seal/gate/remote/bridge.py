@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from seal.clients.entries import Remote
-from seal.gate.child import _widen
+from seal.gate.child import widen
 from seal.gate.remote import failures
 from seal.gate.remote.conversation import Conversation
 from seal.gate.remote.credentials import Credentials
@@ -27,7 +27,6 @@ OPEN_CONNECTIONS = 100
 """Further requests wait their turn."""
 
 _GOODBYE_S = 0.1
-_REUSED_BYTES = 4 << 20
 _TOO_MUCH = Refusal("too_many_requests", "too much is waiting for the server already", "Wait for some of its answers.")
 
 
@@ -48,10 +47,8 @@ class Bridge:
         self._is_input_open, self._is_stopped, self._has_ended = True, False, False
         self._input, self.writer = os.pipe()
         self.reader, self._output = os.pipe()
-        # Once glibc has freed a block this large it keeps smaller ones for reuse, which halves a large result's cost.
-        bytes(_REUSED_BYTES)
-        _widen(self.reader)
-        _widen(self.writer)
+        widen(self.reader)
+        widen(self.writer)
         threading.Thread(target=self._serve, daemon=True).start()
 
     def exit_status(self) -> str | None:
