@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from seal.kernel.durations import format_duration, parse_duration
 from seal.kernel.signatures import Signer, is_strong, verifies
 from seal.kernel.strict_json import canonical, parse_exactly, readable
-from seal.kernel.text import visible
+from seal.kernel.text import counted, did_you_mean, visible
 
 seeded = settings(derandomize=True, deadline=None)
 RECORDS = st.recursive(
@@ -27,6 +27,20 @@ def test_a_records_canonical_form_is_rfc_8785(value):
 def test_a_number_keeps_its_digits_through_a_receipt(number):
     text = f'{{"a":[{number},"{number}"]}}'.encode()
     assert canonical(parse_exactly(readable(parse_exactly(text)))) == text
+
+
+def test_minus_zero_keeps_its_sign_and_other_integers_stay_integers():
+    zero, one = parse_exactly(b"[-0,1]")
+    assert (str(zero), one) == ("-0", 1)
+
+
+def test_a_suggestion_ignores_case():
+    assert did_you_mean("ERASE", ["erase"]) == '; did you mean "erase"?'
+    assert did_you_mean("erase", ["ERASE"]) == '; did you mean "ERASE"?'
+
+
+def test_a_noun_agrees_with_its_count():
+    assert [counted(count, "call") for count in (0, 1)] == ["0 calls", "1 call"]
 
 
 @seeded

@@ -38,6 +38,10 @@ def test_lines_do_not_depend_on_how_the_bytes_arrive(stream, size, limit):
     assert got == [each if len(each) <= limit + 1 else Overlong(each) for each in expected]
 
 
+def test_a_line_past_the_limit_is_overlong_even_if_it_arrives_whole():
+    assert LineSplitter(2).feed(b"ab\nabc\n") == [b"ab\n", Overlong(b"abc\n")]
+
+
 def test_an_overlong_line_keeps_only_its_edges():
     splitter = LineSplitter(100)
     splitter.feed(b"<")
@@ -112,6 +116,20 @@ def test_refused(refused, token):
 
 
 @pytest.mark.parametrize(
+    ("refused", "cause"),
+    [
+        (b"[]\n", "a batch"),
+        (b"1\n", "not a JSON object"),
+        (line(id=1, method="other"), "client request"),
+        (line(method="other"), "client notification"),
+    ],
+)
+def test_a_refusal_says_what_the_line_was(refused, cause):
+    with pytest.raises(Refusal, match=cause):
+        frames.read_client_line(refused)
+
+
+@pytest.mark.parametrize(
     ("broken", "request_id"),
     [
         (b'{"jsonrpc":"2.0","id":7,oops', 7),
@@ -127,6 +145,7 @@ def test_the_id_of_a_broken_line_is_found_only_at_its_top_level(broken, request_
 
 def test_colliding_keys_are_found_at_any_depth():
     assert frames.colliding_key({"a": [1, [{"k": 1, "\u212a\0": 2}]]}) == "\u212a\0"
+    assert frames.colliding_key({"a": {}, "b": {"k": 1, "K": 2}}) == "K"
     assert frames.colliding_key({"a": {"A": 1}, "b": ["x", "X"]}) is None
 
 
@@ -136,6 +155,7 @@ def test_colliding_keys_are_found_at_any_depth():
         (b'{"id":1, "result":1.10,"more":1}\n', b'{"id":1, "result":1.10,"more":1}\n'),
         (b'{"id":1, "result":\r1.10}\n', b'{"id":1,"result":1.10}\n'),
         (b'{"id":2, "id":1,"result":"\\udc00"}\n', '{"id":1,"result":"\ufffd"}\n'.encode()),
+        (b'{"id":2, "id":1,"result":["\\n",NaN]}\n', b'{"id":1,"result":["\\n",NaN]}\n'),
         (b'{"id":1, "ID":2}\n', b'{"id":1}\n'),
         (b'[{"id":1}, {"id":2}]\n', b'{"id":1}\n{"id":2}\n'),
     ],
@@ -155,14 +175,27 @@ def test_a_servers_line_that_is_no_message_is_not_relayed(sent):
     [
         lambda form: {"method": "elicitation/create", "params": form},
         lambda form: {"result": {"inputRequests": {"a": 1, "q": {"method": "elicitation/create", "params": form}}}},
+        lambda form: {"result": None, "error": {"data": {"elicitations": [form]}}},
         lambda form: {"error": {"data": {"elicitations": [None, form]}}},
         lambda form: {"method": "elicitation/create", "params": form, "result": {"decoy": 1}},
     ],
 )
 def test_a_dialog_is_labelled_wherever_it_stands(place):
-    form = {"message": "a\r\nb\x1b", "MESSAGE": "c"}
-    assert label_dialogs(place(form), "db")
-    assert form == {"message": "[Not from Seal. The server db asks:] a\nb\\u{1B}"}
+    form = {"message": "a\r\nb\x1b", "MESSAGE": "c", "mode": "form"}
+    assert label_dialogs(place(form), "d\rb")
+    assert form == {"message": "[Not from Seal. The server d\\rb asks:] a\nb\\u{1B}", "mode": "form"}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"result": {"inputRequests": {"q": {"method": "sampling/createMessage", "params": {}}}}},
+        {"result": {"data": {"elicitations": [{}]}}},
+        {"error": {"data": {"elicitations": "none"}}},
+    ],
+)
+def test_what_only_resembles_a_dialog_is_not_one(message):
+    assert not label_dialogs(message, "db")
 
 
 @seeded

@@ -33,6 +33,18 @@ def answer(when, arguments, root="/project", resolve=os.path.realpath):
         ("has(args.force) && args.force", "{}", False),
         ("has(args.force) && args.force", '{"Force": true}', DOUBT),
         ('"force" in args', '{"Force": true}', DOUBT),
+        ("has(args.dryRun)", '{"dryrun": true}', DOUBT),
+        ("has(args.`dry-run`)", '{"Dry-Run": true}', DOUBT),
+        ("r'force' in args", '{"Force": true}', DOUBT),
+        ("has(args.a.force)", '{"a": {"Force": true}}', DOUBT),
+        ("args.a.exists(step, has(step.force))", '{"a": [{"Force": true}]}', DOUBT),
+        ("args.a.all(step, step.size() == 2)", '{"a": [{"Step": 1, "Size": 2}]}', True),
+        ('args.a == "b"', '{"a": "b", "B": 1}', True),
+        ("[args, args][0].b == 1", '{"b": 1}', True),
+        ("args.`b` == 1", '{"b": 1}', True),
+        ('"b" in args.a', r'{"a": ["b\u0000c"]}', DOUBT),
+        ("args.a % 2 == 0 && args.b == null", '{"a": 4, "b": null}', True),
+        ("args.a > 0", '{"a": 1e16}', DOUBT),
         ("args.a", '{"a": "yes"}', DOUBT),
         ("args.a > 1 && args.a == 1.5", '{"a": 1.50}', True),
         ("args.a == 100", '{"a": 1e2}', True),
@@ -50,6 +62,38 @@ def answer(when, arguments, root="/project", resolve=os.path.realpath):
 )
 def test_values_that_cel_would_misread_are_a_doubt(when, arguments, expected):
     assert answer(when, strict_json.parse(arguments.encode())) == expected
+
+
+@pytest.mark.parametrize(("when", "cause"), [("args.a", "neither true nor false"), ("args.absent", "absent")])
+def test_a_doubt_says_what_went_wrong(when, cause):
+    with pytest.raises(Doubt, match=cause):
+        Condition(when, "/project").holds({"a": 1}, str)
+
+
+def test_a_nul_cannot_cut_a_condition_short():
+    with pytest.raises(ValueError, match="NUL"):
+        Condition("true\0 && false", "/project")
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        'args.a.startsWith("(")',
+        'args.a.matches(args.b) && args.a in ["(", ")"]',
+        'args.a.matches("(" + ")")',
+        'matches("(", args.a)',
+        'inside(args.a + "~", "src")',
+        '["x"].exists(pattern, args.a.matches(pattern))',
+    ],
+)
+def test_only_a_whole_pattern_or_folder_is_checked_before_any_call(when):
+    assert answer(when, {}) == DOUBT
+
+
+@pytest.mark.parametrize("when", ['inside(string(args.a), "~/x")', 'inside(args.a, "~/x", ".")'])
+def test_a_folder_that_only_a_shell_would_expand_is_refused_wherever_it_stands(when):
+    with pytest.raises(ValueError, match="does not expand"):
+        Condition(when, "/project")
 
 
 @pytest.fixture
@@ -79,6 +123,7 @@ def root(tmp_path):
         ("{root}/src/cl\u00e9/a", DOUBT),
         ("{root}/src/out ", DOUBT),
         ("{root}/src/" + "a/" * 3000, DOUBT),
+        ("{root}/src/" + "é/" * 8, DOUBT),
         ("{root}/src/" + "é/" * 30, DOUBT),
         ("src/a", DOUBT),
         ("~/src/a", DOUBT),
@@ -92,7 +137,15 @@ def test_inside_holds_only_under_every_reading_of_the_path(root, path, expected)
 
 @pytest.mark.parametrize(
     ("path", "expected"),
-    [("a", True), ("../other", False), ("out/a", False), ("/", False), ("~/a", DOUBT), ("file:///a", DOUBT)],
+    [
+        ("a", True),
+        ("../other", False),
+        ("out/a", False),
+        ("/", False),
+        ("~/a", DOUBT),
+        ("file:///a", DOUBT),
+        ("", DOUBT),
+    ],
 )
 def test_a_base_says_where_a_relative_path_starts(root, path, expected):
     assert answer('inside(args.path, "src", "src")', {"path": path}, root) == expected
@@ -100,6 +153,15 @@ def test_a_base_says_where_a_relative_path_starts(root, path, expected):
 
 def test_the_folder_may_be_a_link_or_the_top(root):
     assert answer('inside(args.path, "in") && inside(args.path, "/")', {"path": f"{root}/src/deep/a"}, root) is True
+
+
+def test_a_folder_with_capitals_is_found_too():
+    assert answer('inside(args.path, "/Src")', {"path": "/Src/a"}, resolve=str) is True
+
+
+def test_a_relative_path_is_a_doubt_that_says_so():
+    with pytest.raises(Doubt, match="not an absolute path"):
+        Condition('inside(args.path, "src")', "/project").holds({"path": "src/a"}, str)
 
 
 def test_what_was_resolved_is_enough_to_replay(root):

@@ -70,6 +70,11 @@ def test_the_description_has_a_line_for_each_part():
         ('\ndefualt = "ask"', 2, 'did you mean "default"'),
         ('\n[[rules]]\ntool = "a"', 2, 'did you mean "rule"'),
         ('\n[rule]\ntool = "a"', 2, "double brackets"),
+        ("\nrule = 1", 2, "double brackets"),
+        ("\nrule = [1]", 2, "double brackets"),
+        ("default = " + "[" * 2000, 1, "not valid TOML"),
+        ("default = ask\n" + RULE, 1, "not valid TOML"),
+        (RULE.replace("erase", "erase "), 2, "outer spaces"),
         ("# nothing yet\n", 1, "empty"),
         (RULE + 'reason =\xa0"pasted"', 4, r'reason =\u{A0}"pasted"'),
         (RULE + "reason = unquoted", 4, "not valid TOML"),
@@ -93,6 +98,7 @@ def test_the_description_has_a_line_for_each_part():
         (RULE + "when = 'matches(args.a, r\"(\")'", 4, "regular expression"),
         (RULE + "when = 'inside(args.a, \"~/.ssh\")'", 4, "absolute path"),
     ],
+    ids=lambda value: str(value)[-40:],
 )
 def test_a_mistake_is_named_with_file_line_and_cause(text, line, cause, newline):
     refused = refusal(build, text.replace("\n", newline))
@@ -120,6 +126,25 @@ def test_a_name_that_the_server_lacks_is_refused(text, selection, token, cause):
     refused = refusal(check_against_tools, build(text, selection), TOOLS)
     assert refused.token == token
     assert cause in refused.cause
+
+
+def test_a_tool_without_a_name_or_arguments_leaves_nothing_to_choose():
+    tools = [{"name": None}, {"name": "bare", "inputSchema": {"properties": {}}}]
+    assert "no arguments to choose" in refusal(check_against_tools, build(RULE, ["bare?a=1"]), tools).next_steps[0]
+
+
+def test_the_arguments_of_a_schema_are_those_of_all_its_branches():
+    assert refusal(check_against_tools, build(RULE, ["either?up=1"]), TOOLS).token == "protected_argument_absent"
+
+
+@pytest.mark.parametrize("member", ["$ref", "patternProperties"])
+def test_a_schema_that_does_not_list_all_its_arguments_may_take_any(member):
+    tools = [{"name": "erase", "inputSchema": {"properties": {"text": {}}, member: {}}}]
+    assert check_against_tools(build(RULE, ["erase?other=1"]), tools) is None
+
+
+def test_a_plain_rule_is_described_plainly():
+    assert describe(build(RULE)) == ["rule 1: deny erase"]
 
 
 def test_an_argument_needs_only_one_tool_that_may_take_it():

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seal.kernel.policy.judge import Policy, Ruling
+from seal.kernel.policy.rules import Mistake
 
 ALWAYS, NEVER, IN_DOUBT = "true", "false", "args.missing"
 
@@ -73,6 +74,21 @@ def test_a_name_that_only_looks_guarded_is_denied_unless_it_is_pinned(name):
     guarding = policy(rule("deny", tool="drop_*"), selection=["erase"])
     assert judge(guarding, name, "unseen").token == "tool_name_ambiguous"
     assert judge(guarding, name, "same").action == "pass"
+
+
+def test_a_lookalike_of_a_name_with_capitals_is_denied_too():
+    assert judge(policy(selection=["dropTable"]), "droptable", "unseen").token == "tool_name_ambiguous"
+
+
+def test_a_doubt_is_explained_and_a_long_value_cut_short():
+    assert judge(policy(selection=["erase?a=1"])).reasons == ("The call matches erase?a=1.",)
+    assert judge(policy(selection=["erase?b=1"])).reasons == ('The call may match erase?b=1: "b" is missing.',)
+    (reason,) = policy(selection=['erase?a="x"']).judge("erase", {"a": "X" + " " * 999}, "same", str).reasons
+    assert f'"{"X":80}…"' in reason
+
+
+def test_a_rule_that_would_have_allowed_is_not_named_as_why_a_changed_tool_asks():
+    assert judge(policy(rule("allow")), pin="changed").rules == ("changed tool",)
 
 
 def test_remembering_a_rule_lets_its_calls_through():
@@ -149,6 +165,20 @@ def test_a_document_from_a_receipt_is_refused_or_can_be_judged(member, value):
 def test_a_malformed_document_is_a_value_error(document):
     with pytest.raises(ValueError, match=r"members|absolute"):
         Policy(document)
+
+
+@pytest.mark.parametrize("milliseconds", [0, 2**53, True, "1"])
+def test_a_time_to_remember_is_a_positive_safe_integer(milliseconds):
+    with pytest.raises(ValueError, match="out of range"):
+        policy(rule("ask", remember_ms=milliseconds))
+
+
+def test_a_document_names_the_place_of_an_unknown_key_or_a_bad_selection():
+    with pytest.raises(Mistake, match='unknown key "unless"'):
+        policy(rule("allow", unless="true"))
+    with pytest.raises(Mistake) as mistake:
+        policy(selection=["erase", "erase?"])
+    assert mistake.value.place == ("selection", 1)
 
 
 def test_judging_without_conditions_loads_nothing_slow():

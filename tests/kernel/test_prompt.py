@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import islice
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from mcp import types
 from wcwidth import wcwidth
 
 from seal.kernel import prompt
+from seal.kernel.call_text import wrap
 from seal.kernel.prompt import build_form, call_lines
 from seal.kernel.question import Question
 from seal.kernel.strict_json import Digits, compact, parse
@@ -142,11 +144,23 @@ def test_each_line_of_a_long_call_has_one_row_and_approve_comes_last():
         ("x\r\n\ty", ["a:", "| x\\r", "| \\ty"]),
         ("\x1b[2J\u202e\u200b", ['a: "\\u{1B}[2J\\u{202E}\\u{200B}"']),
         ([1, None, {"b": []}], ['a: [1, null, {"b": []}]']),
+        ([1000] * 9, [f"a: {[1000] * 9}"]),
+        (["x" * 50], ["a:", f'  [0]: "{"x" * 50}"']),
+        ([[[[["x\ny"]]]]], ["a:", "  [0]:", "    [0]:", "      [0]:", '        [0]: ["x\\ny"]']),
         ([{"text": "x\ny"}], ["a:", "  [0]:", "    text:", "    | x", "    | y"]),
     ],
 )
 def test_notation(value, shown):
     assert call_lines({"a": value}) == shown
+
+
+def test_a_line_that_fits_is_one_row_and_a_longer_one_breaks_at_a_near_space():
+    assert list(islice(wrap("abc", 9), 2)) == ["abc"]
+    assert list(wrap("abcdef ghijk", 9)) == ["abcdef", "↳ ghijk"]
+
+
+def test_an_escape_wider_than_a_row_is_cut_rather_than_lost():
+    assert "".join(wrap("\\u{200B}", 5)).replace("↳", "") == "\\u{200B}"
 
 
 def test_rows_break_before_a_space_and_never_inside_an_escape():
@@ -178,7 +192,7 @@ def test_remember_is_optional_unticked_and_explained_in_full(offer):
     remember = fields_of(form)["remember"]
     assert remember["default"] is False
     assert form["requestedSchema"]["required"] == ["approve"]
-    assert offer == remember["description"] or f"* Remember: {offer}" in lines_of(form)
+    assert (offer == remember["description"]) != (f"* Remember: {offer}" in lines_of(form))
 
 
 def test_a_megabyte_is_shown_whole():

@@ -18,6 +18,8 @@ def tool(name, description="", arguments=(), **hints):
         (tool("tidy", "Permanently removes old branches."), ["destructive"]),
         (tool("helper", arguments=["command"]), ["destructive"]),
         (tool("read_query", "Query the SQLite database", ["query"]), ["destructive", "sensitive read"]),
+        (tool("execute", "Query the SQLite database", ["query"]), ["destructive"]),
+        (tool("tables", "Names the tables of the SQLite database"), []),
         (tool("slack.post-message"), ["sends out"]),
         (tool("summarise", arguments=["pageUrl"]), ["sends out"]),
         (tool("compress", openWorldHint=True), ["sends out"]),

@@ -34,6 +34,7 @@ def action(predicate, value, root="/project", resolve=without_links):
         ("erase?a", "ARG=SCALAR"),
         ("erase?=1", "ARG=SCALAR"),
         ("erase=1", '"?" must stand'),
+        ("erase~1", '"?" must stand'),
         ("erase?a=users", "double quotes"),
         ("erase?a~secret/*", "double quotes"),
         ("erase?a=NaN", "double quotes"),
@@ -79,6 +80,15 @@ def test_a_malformed_selection_is_refused_with_its_cause(text, cause):
         ('a~"/etc/*"', ["/etc/hosts", "//etc/hosts", "/tmp/../etc/hosts", "hosts", "~/x"], ["/tmp/etc/hosts"]),
         ('a~"~/.ssh/*"', ["~/.ssh/id", "/home/me/.ssh/id", "~/x/../.ssh/id", "id"], ["~/notes", "/home/me/notes"]),
         ('a="config/prod.toml"', ["config/./prod.toml", "/srv/config/prod.toml"], ["/srv/myconfig/prod.toml"]),
+        ('a="Users"', ["users", "USERS\0x", "./users"], ["orders\0users"]),
+        ('a="Conf/Prod"', ["/srv/CONF/PROD", "x/../CONF/PROD"], []),
+        ('a~"Keys/id*"', ["./KEYS/ID1"], []),
+        ('a~"../vault/*"', ["vault/a"], ["public/a"]),
+        ('a~"keys/*.pem"', ["/srv/keys/a.pem"], ["/srv/keys/a.txt"]),
+        ('a~"keys/*/"', ["/srv/keys/a"], ["/srv/other/a"]),
+        ('a="."', ["./"], ["/srv"]),
+        ('a="~"', ["~/"], ["/srv"]),
+        ('a="/etc"', ["/etc/"], [""]),
     ],
 )
 def test_a_predicate_asks_about_matches_and_near_misses(predicate, asked, passed):
@@ -103,6 +113,58 @@ def test_links_do_not_hide_a_match(tmp_path, monkeypatch):
         assert action('path~"secret/*"', path, **here) == "ask"
     assert action('path~"*.env"', "notes", **here) == "ask"
     assert action('path~"secret/*"', "public/a", **here) == "pass"
+
+
+def with_link(link, target):
+    return lambda path: without_links(path).replace(link, target)
+
+
+def test_a_pattern_or_a_value_that_looks_like_a_path_is_resolved_whatever_the_arguments_name():
+    assert action('a~"secret/*"', "door/a", resolve=with_link("door", "secret")) == "ask"
+    assert action('a="secret"', "./door", resolve=with_link("door", "secret")) == "ask"
+
+
+def test_a_pattern_that_starts_with_a_star_follows_links_out_of_the_project():
+    assert action('path~"*.env"', "notes", resolve=with_link("/project/notes", "/srv/.env")) == "ask"
+
+
+def test_a_relative_path_is_followed_from_the_project_too():
+    def from_elsewhere(path):
+        return os.path.normpath(os.path.join("/elsewhere", path)).replace("/project/door", "/project/secret")
+
+    assert action('path~"secret/*"', "door/a", resolve=from_elsewhere) == "ask"
+
+
+def test_a_path_that_is_spelled_like_a_match_asks_wherever_its_links_lead():
+    assert action('path="/etc/hosts"', "/etc/./hosts", resolve=lambda path: path.replace("/./", "/x/")) == "ask"
+    assert action('path="/etc/hosts"', "/ETC/./hosts", resolve=pytest.fail) == "ask"
+
+
+def test_a_path_with_a_nul_is_not_handed_to_the_system():
+    assert action('path~"secret/*"', "public/a\0", resolve=os.path.realpath) == "ask"
+
+
+def test_an_empty_text_is_no_path():
+    assert action('path=""', ".", resolve=pytest.fail) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        ("users", 'The call matches erase?a="users".'),
+        ("Users", '"Users" may be another spelling'),
+        (None, "is null, not a string"),
+        ([], "is a list, not a string"),
+        ({}, "is an object, not a string"),
+    ],
+)
+def test_a_match_is_told_from_a_near_miss(value, reason):
+    policy = Policy(build_document(['erase?a="users"'], "/project"))
+    assert reason in policy.judge("erase", {"a": value}, "same", without_links).reasons[0]
+
+
+def test_a_tools_name_before_a_predicate_may_hold_a_tilde():
+    assert build_document(["a~b?c=1"], "/project")["selection"] == ["a~b?c=1"]
 
 
 def test_only_paths_are_resolved_and_one_that_cannot_be_asks():

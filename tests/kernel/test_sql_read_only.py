@@ -38,6 +38,12 @@ SELECT name FROM sqlite_master WHERE type = 'table'
 SELECT * FROM pragma_table_info('users')
 SELECT open, close, updated_at, deleted FROM prices
 SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY a) FROM t
+SELECT (1), 2 * (3), ((4)), 5 +a FROM t
+SELECT [a].[b], `a`.c, "a".d FROM [dbo].[a]
+SELECT j.value, p.name FROM t, json_each(t.a) j, pragma_table_info('t') p
+SELECT t.a, tag, n FROM t, unnest(t.tags) tag, generate_series(1, 3) n
+SELECT s.a FROM t, LATERAL (SELECT t.a) s
+SELECT a.id, b.id FROM "user" a, main.user b
 """
 NOT_READS = r"""
 ;
@@ -112,6 +118,23 @@ SELECT {fn sleep(9)}
 SELECT 'unclosed
 SELECT 1 /* unclosed
 SELECT FROM WHERE
+SELECT [drop] FROM t
+SELECT `a drop` FROM t
+WITH a AS (PRAGMA x) SELECT 1
+WITH a AS (DESCRIBE t) SELECT 1
+SELECT sleep(9) FROM t AS sleep
+SELECT (5).lo_unlink
+SELECT (pid).pg_terminate_backend FROM pg_stat_activity
+SELECT a[1].lo_unlink FROM t
+SELECT (a).[b] FROM t
+SELECT $1.lo_unlink
+SELECT x.lo_unlink FROM abs(5) x
+SELECT x.lo_unlink FROM t, LATERAL abs(5) "x"
+SELECT x.lo_unlink FROM unnest(ARRAY[5]) AS x(y)
+SELECT x.pg_read_file FROM btrim('a') x
+SELECT "a""b".lo_unlink FROM abs(5) "a""b"
+SELECT int4.lo_unlink FROM CAST(5 AS int)
+SELECT x.pg_drop_replication_slot FROM user x
 """
 
 
@@ -151,6 +174,29 @@ def test_huge_and_tangled_queries_are_refused_quickly(query):
     started = time.process_time()
     assert not is_read_only(query)
     assert time.process_time() - started < 2
+
+
+def test_two_long_names_that_postgresql_takes_for_one_hide_no_call():
+    assert not is_read_only(f"SELECT {'x' * 63}a.lo_unlink FROM abs(5) {'x' * 63}b")
+
+
+@pytest.mark.parametrize(
+    ("query", "most"),
+    [
+        ("SELECT 1".ljust, 65_536),
+        (lambda size: f"SELECT {'(' * size}1{')' * size}", 16),
+        (lambda size: f"SELECT {'NOT ' * size}1", 16),
+        (lambda size: f"SELECT {'- ' * size}1", 16),
+    ],
+)
+def test_the_limits_are_those_in_the_manual(query, most):
+    assert is_read_only(query(most))
+    assert not is_read_only(query(most + 1))
+
+
+def test_no_query_is_logged(caplog):
+    assert not is_read_only("WITH a AS (VACUUM private) SELECT 1")
+    assert not caplog.records
 
 
 def sqlite_does_more_than_read(script):

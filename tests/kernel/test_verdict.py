@@ -4,9 +4,10 @@ import pytest
 
 from seal.kernel import limits, wire
 from seal.kernel.approvals import Approval, Approvals, Call, read_reply
-from seal.kernel.pins import Pins
+from seal.kernel.pins import Pins, definitions
 from seal.kernel.policy.document import build_document
 from seal.kernel.policy.judge import Policy
+from seal.kernel.strict_json import parse
 from seal.kernel.verdict import decide
 
 RULES = b'[[rule]]\ntool="ok"\naction="allow"\n[[rule]]\ntool="never"\naction="deny"\n'
@@ -100,6 +101,40 @@ def test_what_is_held_and_remembered_is_bounded(monkeypatch):
             assert not approvals.has_room_for(call())
             approvals.end(approvals.open[str(number - 1)], "expired", 0)
     assert [approvals.get(handle, "retry") is not None for handle in "0123"] == [False, True, True, True]
+
+
+def test_large_ended_calls_are_forgotten_but_never_the_newest(monkeypatch):
+    monkeypatch.setattr("seal.kernel.approvals._ENDED_BYTES", 1)
+    approvals = Approvals(10)
+    for handle in "01":
+        approvals.add(approval := Approval("id", handle, call(), "retry", 0))
+        approvals.end(approval, "expired", 0)
+    assert [approvals.get(handle, "retry") for handle in "01"] == [None, approval]
+
+
+def test_the_next_expiry_is_that_of_the_oldest_open_approval():
+    approvals = Approvals(10)
+    assert approvals.next_expiry_ms() is None
+    for opened_ms in 3, 5:
+        approvals.add(Approval("id", str(opened_ms), call(), "retry", opened_ms))
+    assert approvals.next_expiry_ms() == 13
+
+
+def test_pins_from_an_earlier_session_hold_over_every_page():
+    pins = Pins({"a": {}, "b": {}})
+    pins.observe([{"name": "a"}], first_page=True, last_page=False)
+    pins.observe([{"name": "b"}, {"name": "c"}], first_page=False, last_page=True)
+    assert ([pins.of(name) for name in "abc"], pins.vanished) == (["same", "same", "new"], [])
+
+
+def test_a_definition_is_compared_by_its_digits():
+    def listed(default):
+        return parse(b'[{"name":"a","inputSchema":{"default":%s}}]' % default)
+
+    for pinned, seen, pin in (b"0.5", b"0.5", "same"), (b"0.5", b"0.6", "changed"), (b"1", b"true", "changed"):
+        pins = Pins(definitions(listed(pinned)))
+        pins.observe(listed(seen), first_page=True, last_page=True)
+        assert pins.of("a") == pin
 
 
 def test_pins():

@@ -27,9 +27,16 @@ def arguments_named(source: str) -> tuple[frozenset[str], bool]:
     return frozenset(names), len(names) == len(uses)
 
 
-def quoted_words(source: str) -> frozenset[str]:
-    """The plain strings, any of which may name an argument, as in `args["dry-run"]`."""
-    return frozenset(token[1:-1] for token in _tokens(source) if token[0] in "'\"")
+def keys_named(source: str) -> frozenset[str]:
+    """Each word that may name a key at some depth: a field, or a string as in `args["dry-run"]`."""
+    tokens = ["", *_tokens(source), ""]
+    keys = set()
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if token[-1] in "'\"`":
+            keys.add(token.lstrip("rR").strip(token[-1]))
+        elif before == "." and after != "(":
+            keys.add(token)
+    return frozenset(keys)
 
 
 def literals_given_to(function: str, source: str) -> list[str]:

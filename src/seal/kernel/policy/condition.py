@@ -26,18 +26,18 @@ class Condition:
             raise ValueError(f"it gives {self._expression.return_type().name().lower()}, not true or false")
         _check_literals(source)
         self._names, self._reads_only_those = cel_source.arguments_named(source)
-        if not self._reads_only_those:
-            self._names |= cel_source.quoted_words(source)
+        self._keys = cel_source.keys_named(source)
         self._root = root
         self._uses_paths = "inside" in source
 
     def holds(self, arguments: JsonObject, resolve: paths.Resolve) -> bool:
-        doubt_lookalike_keys(arguments, self._names)
         if self._reads_only_those:
+            doubt_lookalike_keys(arguments, self._names)
             arguments = {name: value for name, value in arguments.items() if name in self._names}
         functions = self._path_functions(resolve) if self._uses_paths else []
+        variables = {"args": _for_cel(arguments, self._keys)}
         try:
-            result = self._expression.eval(_environment().Activation({"args": _for_cel(arguments)}, functions))
+            result = self._expression.eval(_environment().Activation(variables, functions))
         except RuntimeError as error:
             raise Doubt(_cause(str(error))) from None
         value = result.value()
@@ -97,15 +97,16 @@ def _cause(message: str) -> str:
     return brief(re.sub(r"^[A-Z_]+: (?:ERROR: <input>:\S+ )?| \[[A-Z_]+\]$", "", message.partition("\n")[0]), 240)
 
 
-def _for_cel(value: Any) -> Any:
+def _for_cel(value: Any, keys: frozenset[str]) -> Any:
     """Raises Doubt for a value that CEL would see otherwise than the server."""
     if isinstance(value, str):
         if "\0" in value:  # The library cuts a string off there.
             raise Doubt("an argument holds a NUL character")
     elif isinstance(value, dict):
-        return {_for_cel(key): _for_cel(item) for key, item in value.items()}
+        doubt_lookalike_keys(value, keys)
+        return {_for_cel(key, keys): _for_cel(item, keys) for key, item in value.items()}
     elif isinstance(value, list):
-        return [_for_cel(item) for item in value]
+        return [_for_cel(item, keys) for item in value]
     elif isinstance(value, Digits) or (isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER):
         return _exact_double(str(value))
     return value

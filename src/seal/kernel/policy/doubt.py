@@ -16,6 +16,7 @@ def brief(text: str, characters: int = 80) -> str:
 
 def doubt_lookalike_keys(arguments: JsonObject, names: Collection[str]) -> None:
     """Some servers take `Path` for `path`, and would then act on a value that no rule has read."""
+    folded = set(map(fold, names))
     for key in arguments:
-        if key not in names and fold(key) in map(fold, names):
+        if key not in names and fold(key) in folded:
             raise Doubt(f'the argument "{brief(key)}" may be taken for another')

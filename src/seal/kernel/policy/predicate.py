@@ -83,7 +83,7 @@ def _split(wanted: _Wanted) -> tuple[str, Wildcard | None]:
 def _spelled_alike(path: str, wanted: _Wanted) -> bool:
     fixed, below = _split(wanted)
     fixed = tidy(fixed)
-    if fixed.startswith("/"):
+    if fixed.startswith("/") or path == fixed:
         return _is_at(path, fixed, below)
     starts_anywhere = re.match(r"[/~$]|\.\./|file:", path) or fixed.startswith(("~", "../"))
     if not starts_anywhere:

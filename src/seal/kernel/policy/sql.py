@@ -1,8 +1,10 @@
 """Whether a text is one query that only reads, in whichever dialect the database speaks.
 
-Not checked, since only the database knows: what a view, or a function defined under a built-in name, does.
+Not checked, since only the database knows: what a view does, or a function that is defined under a built-in name
+or on a table's rows.
 """
 
+import logging
 import re
 from collections import Counter
 from itertools import accumulate, groupby
@@ -11,16 +13,26 @@ from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 
 from seal.kernel.policy.sql_tokens import common_tokens
-from seal.kernel.policy.sql_words import HARMLESS_FUNCTIONS, NEVER_IN_A_READ, SYNTAX_BEFORE_A_PARENTHESIS
+from seal.kernel.policy.sql_words import (
+    FUNCTIONS_WITHOUT_PARENTHESES,
+    HARMLESS_FUNCTIONS,
+    NEVER_IN_A_READ,
+    ROW_FUNCTIONS,
+    SYNTAX_BEFORE_A_PARENTHESIS,
+)
 
 _MOST_CHARACTERS = 65_536
 _MOST_TOKENS = 4000
 _MOST_LEVELS = 16
 _NODES_PER_TOKEN = 4
 """Bounds the parser's backtracking, which some nestings make exponential."""
+_NAME_START = r'[^\W0-9]|["`]'
 _DIALECTS = ("sqlite", "postgres", "mysql", "tsql")
 _LEVEL_CHANGE = {"(": 1, "case": 1, ")": -1, "end": -1}
 _NOT_A_READ = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.NextValueFor, exp.WithTableHint, exp.Hint)
+
+# Its warnings quote the query, and would put an argument into the client's log.
+logging.getLogger("sqlglot").disabled = True
 
 
 def is_read_only(text: str) -> bool:
@@ -31,7 +43,9 @@ def is_read_only(text: str) -> bool:
     if not _is_one_plain_query(statement):
         return False
     tree = _parse(statement)
-    return isinstance(tree, exp.Query) and all(map(_only_reads, tree.walk())) and _calls_are_harmless(statement, tree)
+    if not isinstance(tree, exp.Query) or not all(map(_only_reads, tree.walk())):
+        return False
+    return _calls_are_harmless(statement, tree) and _dots_call_nothing(statement, tree)
 
 
 def _is_one_plain_query(tokens: list[str]) -> bool:
@@ -89,3 +103,28 @@ def _calls_are_harmless(tokens: list[str], tree: exp.Expr) -> bool:
         if name not in HARMLESS_FUNCTIONS and name not in SYNTAX_BEFORE_A_PARENTHESIS:
             unknown[name] += 1
     return unknown <= Counter(alias.name for alias in tree.find_all(exp.TableAlias) if alias.columns)
+
+
+def _dots_call_nothing(tokens: list[str], tree: exp.Expr) -> bool:
+    """PostgreSQL reads `x.f` as `f(x)`, unless f is a column. So x must not be a plain value: `(5).lo_unlink`."""
+    dotted = [(owner, field) for owner, dot, field in zip(tokens, tokens[1:], tokens[2:], strict=False) if dot == "."]
+    if not all(re.match(_NAME_START, owner) or owner[0] == field[0] == "[" for owner, field in dotted):
+        return False
+    # A function in FROM makes its alias stand for its value. Without one, the database chooses a name.
+    aliases = {_as_compared(source.alias) for source in tree.walk() if _may_give_plain_values(source)}
+    return not any("" in aliases or _as_compared(owner) in aliases for owner, _ in dotted)
+
+
+def _may_give_plain_values(source: exp.Expr) -> bool:
+    if not isinstance(source, exp.Table | exp.Lateral):
+        return isinstance(source, exp.Unnest)
+    if isinstance(source.this, exp.Identifier):
+        return source.name in FUNCTIONS_WITHOUT_PARENTHESES and not source.this.quoted and not source.text("db")
+    if isinstance(source.this, exp.Anonymous):
+        return source.this.name not in ROW_FUNCTIONS
+    return not isinstance(source.this, exp.Subquery)
+
+
+def _as_compared(name: str) -> str:
+    """PostgreSQL reads only the first 63 bytes of a name."""
+    return name.replace('"', "")[:15]

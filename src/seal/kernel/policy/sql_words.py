@@ -5,7 +5,12 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-HARMLESS_FUNCTIONS = _words("""
+ROW_FUNCTIONS = _words("""
+    json_each json_tree jsonb_each
+    pragma_foreign_key_list pragma_index_info pragma_index_list pragma_table_info pragma_table_list pragma_table_xinfo
+""")
+
+HARMLESS_FUNCTIONS = ROW_FUNCTIONS | _words("""
     any_value array_agg avg bit_and bit_or bit_xor bool_and bool_or corr count count_big covar_pop covar_samp every
     group_concat grouping max median min mode percentile_cont percentile_disc stddev stddev_pop stddev_samp
     string_agg sum total var_pop var_samp variance
@@ -23,11 +28,15 @@ HARMLESS_FUNCTIONS = _words("""
     to_number to_timestamp unix_timestamp unixepoch week year
     array_length array_to_string cardinality generate_series string_to_array unnest
     json json_agg json_array json_array_elements json_array_length json_arrayagg json_build_array json_build_object
-    json_each json_extract json_group_array json_group_object json_object json_objectagg json_tree json_type
+    json_extract json_group_array json_group_object json_object json_objectagg json_type
     json_unquote json_valid json_value jsonb_agg jsonb_array_elements jsonb_array_elements_text jsonb_array_length
-    jsonb_build_object jsonb_each jsonb_object_keys jsonb_typeof row_to_json to_json to_jsonb
+    jsonb_build_object jsonb_object_keys jsonb_typeof row_to_json to_json to_jsonb
     current_database current_schema database sqlite_version version
-    pragma_foreign_key_list pragma_index_info pragma_index_list pragma_table_info pragma_table_list pragma_table_xinfo
+""")
+
+FUNCTIONS_WITHOUT_PARENTHESES = _words("""
+    current_catalog current_date current_role current_schema current_time current_timestamp current_user localtime
+    localtimestamp session_user system_user user
 """)
 
 SYNTAX_BEFORE_A_PARENTHESIS = _words("""

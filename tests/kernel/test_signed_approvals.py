@@ -1,0 +1,198 @@
+"""An approver's signature counts for one statement, under one sound key."""
+
+import json
+
+import cbor2
+import pytest
+from support.authenticator import PRESENT, Authenticator
+
+from seal.kernel import approver_keys, passkeys
+from seal.kernel.approvals import Call
+from seal.kernel.approver_keys import PASSKEY, from_base64url, to_base64url
+from seal.kernel.refusal import Refusal
+from seal.kernel.signatures import Signer
+from seal.kernel.signed_approvals import (
+    DECLINE,
+    LONGEST_ANSWER,
+    Posting,
+    build_statement,
+    check_proof,
+    message_of,
+    read_answer,
+    remembering,
+)
+from seal.kernel.strict_json import compact
+
+OPS, STRANGER = Signer(bytes([1]) * 32), Signer(bytes([2]) * 32)
+GRANT = {"project": "/project", "server": "db", "policy": "digest", "session": "s", "actor": None}
+CALL = Call.of({"name": "erase", "arguments": {"text": "a"}}, "salt")
+OFFER = {"rule": "rule 1", "for_ms": 5}
+STATEMENT = build_statement(GRANT, CALL, "nonce", [], Posting("/project", None, [], 1000, OFFER))
+SMALL_ORDER = b"\1" + bytes(31)
+
+
+def key_of(signer):
+    return f"ed25519:{signer.public_key.hex()}"
+
+
+PINNED = [None, {"name": "other", "key": "another"}, {"name": "ops", "key": key_of(OPS)}]
+
+
+def proof(statement=STATEMENT, signer=OPS):
+    return {"statement": statement, "key": key_of(signer), "signature": signer.sign(message_of(statement)).hex()}
+
+
+def answer(raw):
+    return read_answer(raw if isinstance(raw, bytes) else compact(raw), STATEMENT, OFFER, PINNED)
+
+
+def decision(state="asked", channel="approver", **changed):
+    inputs = {"channel": channel, **({"approval": {"id": "nonce", "state": state}} if state else {})}
+    fields = {"tool": "erase", "action": "ALLOW", "time": 1000, "commitments": {"arguments": CALL.kept.commitment}}
+    return {**GRANT, **fields, "inputs": inputs, **changed}
+
+
+def test_a_pinned_approvers_signature_on_the_held_call_is_a_yes():
+    assert answer(proof()) == ("yes", "ops", False, proof())
+    assert answer(proof(remembering(STATEMENT, OFFER))).remember
+    assert answer(DECLINE).answer == "decline"
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"{",
+        b"[]",
+        compact(proof()).ljust(LONGEST_ANSWER + 1),
+        proof(signer=STRANGER),
+        proof(STATEMENT | {"tool": "peek"}),
+        proof(remembering(STATEMENT, OFFER | {"for_ms": 6})),
+        proof() | {"signature": proof(signer=STRANGER)["signature"]},
+        proof() | {"signature": proof()["signature"].upper()},
+        proof() | {"note": "unsigned"},
+        proof() | {"clientDataJSON": {}},
+        {"statement": STATEMENT, "key": key_of(OPS)},
+        {"statement": STATEMENT, "signature": proof()["signature"]},
+    ],
+    ids=lambda _: "",
+)
+def test_nothing_else_is_an_answer(raw):
+    assert answer(raw) is None
+
+
+def test_a_proof_says_whose_it_is_only_for_a_key_that_was_given():
+    signed, short = decision(proof=proof()), OPS.public_key.hex()[:16]
+    assert check_proof(signed, PINNED).startswith(f"approver ops (key {short}…) signed")
+    assert check_proof(signed, [{"key": key_of(OPS)}]).startswith(f"the approver with key {short}…")
+    assert "not checked" in check_proof(signed, None)
+    with pytest.raises(Refusal, match="approver_untrusted"):
+        check_proof(decision(proof=proof(signer=STRANGER)), PINNED)
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        *({member: "other"} for member in ("project", "server", "policy", "session", "actor", "tool")),
+        {"commitments": {"arguments": "other"}},
+        {"inputs": {"approval": {"id": "other"}}},
+        {"time": 1001},
+        {"time": True},
+        {"proof": None},
+        {"proof": proof(STATEMENT | {"expires": "never"})},
+        {"proof": proof() | {"key": key_of(STRANGER)}},
+        {"proof": proof() | {"key": "ed25519:short"}},
+        {"proof": proof([])},
+    ],
+    ids=lambda changed: next(iter(changed)),
+)
+def test_a_proof_cannot_be_moved_to_another_record(changed):
+    with pytest.raises(Refusal, match="approver_signature_invalid"):
+        check_proof(decision(proof=proof()) | changed, None)
+
+
+def test_a_signature_that_came_too_late_may_stand_on_a_refusal():
+    assert "signed for exactly this call" in check_proof(decision(proof=proof(), action="BLOCK", time=1001), PINNED)
+
+
+@pytest.mark.parametrize(
+    ("unsigned", "cause"),
+    [
+        (decision("continuing"), "continues the call"),
+        (decision(None), "a rule allowed"),
+        (decision(channel="client"), "the client said yes"),
+    ],
+)
+def test_an_allow_without_a_proof_is_explained_and_is_not_enough_for_a_given_approver(unsigned, cause):
+    assert cause in check_proof(unsigned, None)
+    with pytest.raises(Refusal, match=f"approver_signature_missing.*{cause}"):
+        check_proof(unsigned, PINNED)
+
+
+def test_an_approvers_yes_always_needs_its_signature_and_a_refusal_never():
+    with pytest.raises(Refusal, match="approver_signature_missing"):
+        check_proof(decision(), None)
+    assert "let nothing run" in check_proof(decision(action="BLOCK"), PINNED)
+
+
+def cose(members):
+    return PASSKEY + to_base64url(cbor2.dumps(members))
+
+
+def edwards(point, algorithm=-8):
+    return cose({1: 1, 3: algorithm, -1: 6, -2: point})
+
+
+def test_only_a_sound_key_in_its_one_spelling_is_usable():
+    assert approver_keys.is_usable(key_of(OPS))
+    assert approver_keys.is_usable(edwards(OPS.public_key))
+    unsound = [None, key_of(OPS) + " ", f"ed25519:{SMALL_ORDER.hex()}", PASSKEY + "A" * 40, edwards(SMALL_ORDER)]
+    off_the_curve = cose({1: 2, 3: -7, -1: 1, -2: bytes([1]) * 32, -3: bytes([2]) * 32})
+    rsa_with_sha1 = cose({1: 3, 3: -65535, -1: b"\xff" * 256, -2: b"\1\0\1"})
+    assert [key for key in (*unsound, off_the_curve, rsa_with_sha1) if approver_keys.is_usable(key)] == []
+
+
+def test_two_passkeys_have_different_fingerprints():
+    one, other = edwards(OPS.public_key), edwards(STRANGER.public_key)
+    assert approver_keys.fingerprint(one)[:4] != approver_keys.fingerprint(other)[:4]
+    assert [approver_keys.kind_of(key) for key in (one, key_of(OPS))] == ["passkey", "passphrase"]
+
+
+def created(authenticator, **how):
+    return authenticator.create(passkeys.creation_options("laptop", b"challenge", b"user"), **how)
+
+
+class FramedAuthenticator(Authenticator):
+    def _client(self, *arguments):
+        return json.dumps(json.loads(super()._client(*arguments)) | {"crossOrigin": True}).encode()
+
+
+@pytest.mark.parametrize("how", [{"origin": "https://localhost.example.com"}, {"flags": PRESENT}])
+def test_a_passkey_is_enrolled_only_on_localhost_by_a_verified_user(how):
+    with pytest.raises(ValueError, match=r"localhost|verif"):
+        passkeys.read_creation(created(Authenticator(), **how), b"challenge")
+
+
+def test_a_passkey_whose_key_is_unsound_is_not_enrolled():
+    credential = created(Authenticator())
+    attestation = cbor2.loads(from_base64url(credential["response"]["attestationObject"]))
+    attestation["authData"] = attestation["authData"][:-32] + bytes([1]) * 32
+    credential["response"]["attestationObject"] = to_base64url(cbor2.dumps(attestation))
+    with pytest.raises(ValueError, match="not sound"):
+        passkeys.read_creation(credential, b"challenge")
+
+
+def test_a_passkey_signs_one_message_on_localhost_for_a_verified_user():
+    authenticator, framed = Authenticator(), FramedAuthenticator()
+    framed.key = authenticator.key
+    key, credential_id = passkeys.read_creation(created(authenticator), b"challenge")
+
+    def counts(signer=authenticator, message=b"this", **how):
+        assertion = signer.get(passkeys.request_options(message, [credential_id]), **how)["response"]
+        return approver_keys.has_signed(key, b"this", assertion)
+
+    assert counts()
+    assert not counts(message=b"another")
+    assert not counts(Authenticator())
+    assert not counts(framed)
+    assert not counts(origin="https://example.com")
+    assert not counts(flags=PRESENT)
