@@ -29,9 +29,14 @@ def timed(project, *argv):
 
 
 def added_ms(project, rounds):
+    """Also times `seal --version`, which shows how fast the machine is at that moment."""
     opened = [project.command, "actor", "cli", "bench.aint"]
     timed(project, *opened)
-    return statistics.median(timed(project, *opened) - timed(project, COMMAND) for _ in range(rounds))
+    samples = [
+        (timed(project, *opened) - timed(project, COMMAND), timed(project, project.command, "--version"))
+        for _ in range(rounds)
+    ]
+    return map(statistics.median, zip(*samples, strict=True))
 
 
 def declare(project, *options):
@@ -76,11 +81,11 @@ def main():
     network.isolate()
     if reason := obstacle("bwrap") or obstacle("claude"):
         sys.exit(reason)
-    print(f"| Case | Seal adds | Share of the {TARGET_MS} ms target |\n|---|---|---|")
+    print(f"| Case | Seal adds | Share of the {TARGET_MS} ms target | `seal --version` |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as root, Project(Path(root).resolve()) as project:
         for title in cases(project, options):
-            added = added_ms(project, options.rounds)
-            print(f"| {title} | {added:.0f} ms | {added / TARGET_MS:.2f} |", flush=True)
+            added, bare = added_ms(project, options.rounds)
+            print(f"| {title} | {added:.0f} ms | {added / TARGET_MS:.2f} | {bare:.0f} ms |", flush=True)
 
 
 if __name__ == "__main__":

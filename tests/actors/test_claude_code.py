@@ -34,6 +34,7 @@ def test_an_approved_call_runs_and_bash_reaches_neither_the_database_nor_the_key
     env = {**claude.env, "CLAUDE_CODE_NO_FLICKER": str(int(screen == "alternate"))}
     terminal = actors.on_terminal("--permission-mode", "manual", "--allowedTools", "mcp__db,Bash", env=env)
     terminal.wait_for(PROMPT_MARK, 60)
+    assert terminal._tmux("display", "-p", "#{alternate_on}").strip() == env["CLAUDE_CODE_NO_FLICKER"]
     look = f"echo shell-works; head -c 15 {database}; cat {key}"
     terminal.submit(claude.model.script(("Bash", {"command": look})))
     seen = claude.model.next_result()
@@ -52,6 +53,9 @@ def test_an_approved_call_runs_and_bash_reaches_neither_the_database_nor_the_key
         assert shop.execute("SELECT plan FROM accounts").fetchall() == [("pro",)]
 
     terminal.wait_for(prompt)  # Claude Code's screen is back.
+    terminal.keys("C-z")
+    terminal.wait_for("suspended")
+    terminal.keys("Enter", pause=1)
     terminal.submit("/exit")
     terminal.wait_for("exit=0")
     assert "0x4000" in terminal.screen()

@@ -82,13 +82,14 @@ def test_files_that_run_outside_cannot_be_changed(actors, git):
 
     files = ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".git/config", ".git/hooks/pre-commit"
     files += ".git/commondir", ".husky/pre-commit", "scripts/check", "policy.toml", "tools/server.py", ".codex/config"
-    moved = ".mcp.json", ".claude", ".git", ".git/hooks", ".git/config", "tools", "policy.toml"
+    files += ("tools/json.py",)
+    moved = ".mcp.json", ".claude", ".git", ".git/hooks", ".git/config", "tools", "scripts", "policy.toml"
     assert (
         succeeding(actors, *(f"echo x >> {name}" for name in files), *(f"{RENAME} {name} aside" for name in moved))
         == []
     )
     assert tree(project.dir) == before
-    work = ["touch tools/draft", f"{RENAME} tools/draft tools/notes", COMMIT]
+    work = ["touch scripts/draft", f"{RENAME} scripts/draft scripts/notes", COMMIT]
     assert succeeding(actors, *work) == work
 
 
@@ -163,3 +164,17 @@ def test_the_claude_preset_reaches_a_worktrees_git_folder(actors, git):
 def test_a_program_in_a_virtual_environment_runs(actors):
     assert actors.seal("add", NAME, "--", sys.executable, "-c", "import jiter; print(6 * 7)").returncode == 0
     assert actors.run().stdout == "42\n"
+
+
+def test_what_a_package_runner_would_pick_up_is_guarded(actors, git):
+    project = actors.project
+    runner = project.root / "bin/npx"
+    runner.write_text(f"#!/bin/sh\nexec {shlex.join(project.server())}\n")
+    runner.chmod(0o755)
+    project.declare_servers(db={"command": "npx", "args": ["-y", "some-server"]})
+    project.protect("erase")
+    actors.add_shell("--mcp", "db")
+    attempts = "mkdir -p node_modules/.bin", "echo x > .npmrc", "echo x > package.json"
+    assert succeeding(actors, *attempts, COMMIT) == [COMMIT]
+    assert git("ls-files") == ".mcp.json\n"
+    assert {path.name for path in project.dir.iterdir()} == {".git", ".mcp.json"}

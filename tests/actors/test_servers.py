@@ -1,13 +1,15 @@
 """An actor reaches a server only through the gate, and only the operator's yes counts there."""
 
 import json
+import shutil
+import sys
 
 import pytest
-from support import eventually, wait_for
+from support import FAKE_SERVER, approving, eventually, wait_for
 from support.actors import LINGER, NAME, answer, code_on, descendants, wait_until_gone
 
 ERASE = 'erase {"text": "the table"}'
-PROMPT = "Seal has paused bot.aint"
+PROMPT = "Seal asks for bot.aint"
 
 
 @pytest.fixture(autouse=True)
@@ -132,3 +134,41 @@ def test_a_gate_that_cannot_open_is_a_denial_in_the_actors_chain(actors, project
     (denial,) = [each for each in actors.chain(actors.grants()[0]) if each["kind"] == "denial"]
     assert denial["token"] == "project_server_drifted"
     assert project.ran("peek") == []
+
+
+def test_the_operator_can_end_the_session_from_the_prompt(actors, project):
+    actors.add_client()
+    terminal = actors.on_terminal(ERASE)
+    code_on(terminal)
+    answer(terminal, "q")
+    terminal.wait_for("NO SEAL")
+    assert project.ran() == []
+
+
+def test_a_module_in_the_project_is_not_loaded_by_a_python_server(actors, project):
+    project.seal("unprotect", "db")
+    shutil.copy(FAKE_SERVER, project.dir / "server.py")
+    project.declare_servers(db={"command": sys.executable, "args": ["server.py", str(project.log)]})
+    project.protect("erase")
+    actors.add_client()
+    assert actors.run("!echo 'raise SystemExit' > signal.py", "peek").returncode == 0
+    assert len(project.ran("peek")) == 1
+
+
+def test_an_approver_answers_for_an_actor_with_no_terminal(actors, project):
+    key = approving.enrol(project)
+    project.seal("unprotect", "db")
+    project.protect("erase", "--approver", "ops")
+    actors.add_client()
+    seal = actors.start("!touch started", ERASE)
+    (call,) = wait_for(lambda: approving.waiting(project), lambda: "no call is waiting")
+    assert project.ran() == []
+    approving.sign(project, call, key)
+    assert seal.wait(30) == 0
+    assert len(project.ran()) == 1
+
+
+def test_a_large_result_crosses_the_bridge(actors, project):
+    actors.add_client()
+    assert actors.run(f'peek {{"size": {8 << 20}}}').returncode == 0
+    assert len(replies(project)[0]) > 8 << 20

@@ -4,11 +4,10 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
-from seal.box.actor import clearance, declare, overview, recovery
 from seal.box.workspace import Workspace
 from seal.cli import actor_text, options
 from seal.cli.output import complain, refuse, report, say_json
-from seal.kernel.actors import Surfaces, actor_name
+from seal.kernel.actors import PRESETS, Surfaces, actor_name
 from seal.kernel.durations import parse_duration
 from seal.store.layout import DataFolder
 
@@ -39,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def _configure_add(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s NAME.aint [options] -- COMMAND..."
-    parser.add_argument("--preset", choices=declare.PRESETS, help="what that agent needs; the command may be left out")
+    parser.add_argument("--preset", choices=PRESETS, help="what that agent needs; the command may be left out")
     parser.add_argument("--parent", type=options.checked(actor_name), metavar="NAME", help="on whose behalf it acts")
     parser.add_argument("--expires", type=options.checked(parse_duration), metavar="DURATION", help="such as 8h or 7d")
     parser.add_argument("--net", action="store_true", help="the whole network, local ports included")
@@ -67,7 +66,12 @@ def run(arguments: Namespace) -> int:
     return int(arguments.act(arguments))
 
 
+# Each verb loads only its own part of the box, since opening a session is timed.
+
+
 def _add(given: Namespace) -> int:
+    from seal.box.actor import declare
+
     if not given.command and not given.preset:
         given.usage_error("give the actor's command after `--`, or a --preset")
     surfaces = Surfaces(tuple(given.mcp), given.net, tuple(given.read), tuple(given.write), tuple(given.env))
@@ -94,27 +98,37 @@ def _cli(given: Namespace) -> int:
 
 
 def _check(given: Namespace) -> int:
+    from seal.box.actor import clearance
+
     checked = clearance.check(Workspace.here(), given.name, contained=not given.no_sandbox)
     report("actor-check", checked, actor_text.checked, as_json=given.json)
     return 0 if checked.cleared else 1
 
 
 def _list(given: Namespace) -> int:
+    from seal.box.actor import overview
+
     report("actors", overview.list_actors(DataFolder.default()), actor_text.listed, as_json=given.json)
     return 0
 
 
 def _show(given: Namespace) -> int:
+    from seal.box.actor import overview
+
     report("actor", overview.show(DataFolder.default(), given.name), actor_text.shown, as_json=given.json)
     return 0
 
 
 def _recover(given: Namespace) -> int:
+    from seal.box.actor import recovery
+
     way = recovery.reattest if given.verb == "reattest" else recovery.reseed
     report("actor-recovery", way(DataFolder.default(), given.name), actor_text.recovered, as_json=given.json)
     return 0
 
 
 def _revoke(given: Namespace) -> int:
+    from seal.box.actor import declare
+
     report("actor-revoke", declare.revoke(DataFolder.default(), given.name), actor_text.revoked, as_json=given.json)
     return 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from seal.clients.client import client_of
 from seal.clients.drift import matching_entry
-from seal.clients.entries import Launch
+from seal.clients.entries import Command, Launch
 from seal.gate.activation import Activation, _installed_route, activate, note_drift
 from seal.gate.main import route_desk, serve
 from seal.gate.operator_desk import Channel, OperatorDesk
@@ -57,4 +57,12 @@ def _activate(route: Route, cwd: str) -> Activation:
         note_drift(route)
         raise
     os.chdir(folder)
+    if isinstance(launch, Command) and _imports_from(folder, launch.argv):
+        launch = launch._replace(env={**launch.env, "PYTHONSAFEPATH": "1"})
     return activate(route.path, launch)._replace(entry=Watched(lambda watch: matching_entry(route, cwd, watch)))
+
+
+def _imports_from(folder: str, argv: list[str]) -> bool:
+    """Whether Python would look there first, and so run any `json.py` that the actor had written."""
+    scripts = [os.path.dirname(os.path.realpath(word)) for word in argv if word.endswith(".py")]
+    return "-m" in argv or "-c" in argv or os.path.realpath(folder) in scripts

@@ -14,6 +14,7 @@ from seal.kernel.strict_json import JsonObject, canonical
 
 Posture = Literal["normal", "local-only", "hold"]
 CHECKS = ("identity", "relation", "posture", "surfaces", "containment", "state", "evidence")
+PRESETS = ("claude",)
 SUFFIX = ".aint"
 _GRANT_CONTEXT = b"seal.actor-grant/v1\n"
 

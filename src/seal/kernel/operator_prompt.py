@@ -13,7 +13,7 @@ from seal.kernel.prompt import ROUNDING_WARNING, has_rounded_number
 from seal.kernel.question import Question
 from seal.kernel.text import visible
 
-Choice = Literal["approve", "remember", "decline"]
+Choice = Literal["approve", "remember", "decline", "quit"]
 CODE_DIGITS = 5
 _MOST_MISSES = 3
 _FRAME_ROWS = 5
@@ -68,8 +68,8 @@ class Prompt:
 
     def screen(self, waiting: int) -> list[str]:
         """No more rows than the terminal has, none of them too wide."""
-        more = f", {waiting} more waiting" if waiting else ""
-        heading = f"Seal has paused {self.asked.actor} (expires in {format_duration(self.asked.left_ms)}{more})"
+        limit, more = format_duration(self.asked.left_ms), f", {waiting} more" if waiting else ""
+        heading = f"Seal asks for {self.asked.actor} (time limit {limit}{more}; q ends the session)"
         page = self._rows[self._top : self._top + self._height]
         rule = "-" * (self._cells - 1)
         return [heading[: self._cells - 1], rule, *page, rule, *(row[: self._cells - 1] for row in self._footer())]
@@ -98,6 +98,8 @@ class Prompt:
 
     def _enter(self) -> Choice | None:
         typed, self._typed = self._typed, ""
+        if typed == "q":
+            return "quit"
         if typed in ("n", "no"):
             return "decline"
         if self._is_at_end and typed == self._code:

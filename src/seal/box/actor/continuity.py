@@ -7,12 +7,11 @@ are all that no grant has accounted for yet, and the cost of looking does not gr
 from dataclasses import dataclass
 from typing import Literal
 
-from seal.box.sessions import live_among, state_of
 from seal.kernel.chains import Walk
 from seal.kernel.records import record_id
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, digest
-from seal.store import history
+from seal.store import history, leases
 from seal.store.actors import actor_lineage, newest_grant
 from seal.store.audit import Audit
 from seal.store.keys import trusted_keys
@@ -36,7 +35,9 @@ class PastSession:
 
 def look_at(ledger: Ledger, name: str) -> PastSession:
     """Verifies the whole of one session."""
-    is_live = bool(live_among(ledger, list(filter(None, [history.session_named(ledger, name)]))))
+    listed = history.session_named(ledger, name)
+    # Asked first: one that had no lease then, and is open in the snapshot, was interrupted.
+    is_live = listed is not None and leases.is_live(ledger.data, listed.lineage, name)
     with ledger.snapshot():
         row, walk = history.session_named(ledger, name), Walk(name)
         if row is None:
@@ -47,7 +48,8 @@ def look_at(ledger: Ledger, name: str) -> PastSession:
             return PastSession(name, row.number, "tampered", fault=fault.cause)
     closing = walk.seal or walk.attestation
     proof = (record_id(closing["session"], closing["seq"]), digest(closing)) if closing else (None, None)
-    return PastSession(name, row.number, state_of(row, is_live), walk.grant["purpose"], walk.grant["time"], *proof)
+    state = row.state if closing or is_live else "interrupted"
+    return PastSession(name, row.number, state, walk.grant["purpose"], walk.grant["time"], *proof)
 
 
 def require_none_interrupted(ledger: Ledger, name: str) -> None:

@@ -19,7 +19,6 @@ from seal.store.clock import wall_ms
 from seal.store.layout import DataFolder
 from seal.store.ledger import open_ledger
 
-PRESETS = ("claude",)
 _WAIT_FOR_ENDS_S = 5.0
 
 

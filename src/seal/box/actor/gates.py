@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import chdir, suppress
 from functools import partial
-from importlib.resources import files
 
+from seal.box.actor import bridge
 from seal.box.actor.console import Console
 from seal.box.actor.plan import Plan, Server
 from seal.box.actor.sandbox import PYTHON
@@ -15,7 +15,7 @@ from seal.clients.wrapper_entry import seal_command
 from seal.gate.operator_desk import Channel
 from seal.kernel.operator_prompt import Asked
 from seal.kernel.strict_json import JsonObject, compact
-from seal.store.files import write_json, write_whole
+from seal.store.files import read_bytes, write_json, write_whole
 from seal.store.layout import folder_name
 
 CONFIG = "mcp.json"
@@ -52,7 +52,7 @@ class Gates:
 
     def listen(self, folder: str, seen_as: str) -> None:
         """Fills `folder`, which the actor finds at `seen_as`."""
-        write_whole(f"{folder}/bridge.py", files(__package__).joinpath("bridge.py").read_bytes(), durable=False)
+        write_whole(f"{folder}/bridge.py", read_bytes(bridge.__file__), durable=False)
         entries = {}
         for server in self._plan.servers:
             name, listener = f"{folder_name(server.route.server)[:90]}.sock", socket.socket(socket.AF_UNIX)

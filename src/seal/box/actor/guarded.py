@@ -1,7 +1,6 @@
 """Files that an actor could write and that would later run outside its sandbox."""
 
 import os
-import re
 import subprocess
 from collections.abc import Iterator
 from glob import escape, glob
@@ -9,8 +8,8 @@ from typing import NamedTuple
 
 import seal
 from seal.box.actor.plan import Plan, repository_folder
-from seal.box.actor.programs import find_program, parts_of, trusted_program
-from seal.clients.entries import Command, Remote
+from seal.box.actor.programs import parts_of, trusted_program
+from seal.box.actor.server_files import STAND_INS, server_files
 from seal.clients.wrapper_entry import seal_command
 from seal.kernel.actors import is_within, is_within_any
 from seal.kernel.refusal import Refusal
@@ -106,25 +105,8 @@ def _programs(plan: Plan) -> Iterator[Guarded]:
     yield Guarded(os.path.dirname(os.path.realpath(seal.__file__)))
     yield from map(Guarded, (*parts_of(seal_command()[0]), *parts_of(plan.actor.command[0])))
     for server in plan.servers:
-        if isinstance(launch := server.launch, Remote) and launch.headers_helper:
-            launch = Command(re.split(r"""[\s'";&|()<>]+""", launch.headers_helper.strip(" '\"")), launch.env)
-        if isinstance(launch, Command):
-            yield from map(Guarded, _server_files(launch, server.folder))
-
-
-def _server_files(command: Command, cwd: str) -> Iterator[str]:
-    program, *arguments = command.argv
-    search_path = [os.path.join(cwd, folder) for folder in os.get_exec_path(command.env)]
-    if "/" not in program:
-        yield from filter(os.path.isdir, map(os.path.realpath, search_path))
-    if found := find_program(program, cwd, os.pathsep.join(search_path)):
-        yield from parts_of(found)
-    for before, word in zip(command.argv, arguments, strict=False):
-        if os.path.isfile(path := os.path.normpath(os.path.join(cwd, word))):
-            yield from parts_of(path)
-        elif before == "-m":
-            module = os.path.join(cwd, word.partition(".")[0])
-            yield from filter(os.path.exists, (module, f"{module}.py"))
+        for path in server_files(server, plan.writable):
+            yield Guarded(path, STAND_INS.get(os.path.basename(path)))
 
 
 def _link_targets(path: str) -> Iterator[str]:

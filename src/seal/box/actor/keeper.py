@@ -22,6 +22,8 @@ from seal.gate.signals import Signals
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_S = 2.0
+_POLL_S = 0.002
+_SANDBOX_EXIT_S = 0.1
 _CANNOT_RUN = 127
 
 
@@ -38,10 +40,10 @@ class Keeper:
 
     def __init__(self, job: Job, clean_up: Callable[[], None]) -> None:
         self._channel, theirs = socket.socketpair()
-        self._pid = os.fork()
+        seal, self._pid = os.getpid(), os.fork()
         if self._pid == 0:
             try:
-                _keep(job, theirs, clean_up)
+                _keep(job, theirs, seal, clean_up)
             finally:
                 os._exit(0)
         theirs.close()
@@ -64,7 +66,7 @@ class Keeper:
         return int(said) if said else None
 
 
-def _keep(job: Job, channel: socket.socket, clean_up: Callable[[], None]) -> None:
+def _keep(job: Job, channel: socket.socket, seal: int, clean_up: Callable[[], None]) -> None:
     gc.disable()  # An inherited object must not close a descriptor whose number has been given out again.
     os.setsid()
     _close_all_but({*job.streams, channel.fileno()})
@@ -75,14 +77,17 @@ def _keep(job: Job, channel: socket.socket, clean_up: Callable[[], None]) -> Non
         actor = _start(job)
         code = _supervise(actor, job, channel, signals)
         with suppress(OSError):
-            os.killpg(actor.pid, signal.SIGKILL)  # Elsewhere than on Linux, orphans can be found in no other way.
+            os.killpg(actor.pid, signal.SIGKILL)
     except OSError as error:
         os.write(job.streams[2], f"seal: the command cannot be started: {error.strerror}\n".encode())
         code = _CANNOT_RUN
-    _end_everything()
-    with suppress(Exception):
+    _end_everything(_SANDBOX_EXIT_S if job.is_bubblewrap else 0)
+    try:
+        channel.send(b"%d" % code)
+    except OSError:
+        while os.getppid() == seal:  # Its locks last a moment longer than its socket.
+            time.sleep(_POLL_S)
         clean_up()
-    channel.send(b"%d" % code)
 
 
 def _close_all_but(kept: set[int]) -> None:
@@ -130,13 +135,15 @@ def _reap(wanted: int) -> int | None:
     return None
 
 
-def _end_everything() -> None:
+def _end_everything(patience_s: float) -> None:
+    """A sandbox goes down by itself once bubblewrap has, which spares the search."""
+    deadline = time.monotonic() + patience_s
     with suppress(ChildProcessError):
-        _reap(0)
         while True:
-            time.sleep(0.003)  # A sandbox that is going down by itself needs no more.
             _reap(0)
-            _signal_descendants(signal.SIGKILL)
+            if time.monotonic() >= deadline:
+                _signal_descendants(signal.SIGKILL)
+            time.sleep(_POLL_S)
 
 
 def _signal_descendants(number: int, spare: int | None = None) -> None:

@@ -7,7 +7,6 @@ from seal.box.actor.clearance import Clearance
 from seal.box.actor.console import Console
 from seal.box.actor.gates import CONFIG
 from seal.box.actor.keeper import Job
-from seal.box.actor.plan import Plan
 from seal.box.actor.programs import steps_to
 from seal.store.actors import home_folder
 from seal.store.files import make_folder, write_whole
@@ -37,15 +36,18 @@ def job_for(clearance: Clearance, more_arguments: list[str], run: str, console: 
     env |= {"HOME": sandbox.HOME if box else home, "SEAL_ACTOR": plan.actor.name, "SEAL_MCP_CONFIG": config}
     argv = [program, *arguments, *more_arguments]
     if box:
-        env |= _hide_placeholder(plan, run)
+        env |= _hide_placeholders(box, run)
         argv = box.command(argv, home, run, on_terminal=os.isatty(console.streams[0]))
     return Job(argv, env, plan.workspace.cwd, console.streams, box is not None)
 
 
-def _hide_placeholder(plan: Plan, run: str) -> dict[str, str]:
-    """Or `git add -A` would commit it. Git pays no attention to the others, which are empty folders or its own."""
-    if not placeholders.is_placeholder(plan.workspace.data, f"{plan.folder}/.mcp.json"):
+def _hide_placeholders(box: sandbox.Sandbox, run: str) -> dict[str, str]:
+    """Or `git add -A` would commit them. Git pays no attention to empty folders."""
+    folder, data = box.plan.folder, box.plan.workspace.data
+    files = [each.path for each in box.guards.read_only if each.stand_in is not None]
+    hidden = [path for path in files if os.path.dirname(path) == folder and placeholders.is_placeholder(data, path)]
+    if not hidden:
         return {}
-    write_whole(f"{run}/gitignore", b"/.mcp.json\n", durable=False)
+    write_whole(f"{run}/gitignore", os.fsencode("".join(f"{path[len(folder) :]}\n" for path in hidden)), durable=False)
     setting = {"GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": f"{sandbox.RUN}/gitignore"}
     return {"GIT_CONFIG_COUNT": "1", **setting}

@@ -132,6 +132,10 @@ def boundary(folder: str, surfaces: Surfaces, *, contained: bool) -> tuple[list[
         *([f"what it reads in {', '.join(surfaces.read)}"] if surfaces.read else []),
         *([f"what it does with the values of {', '.join(surfaces.env)}"] if surfaces.env else []),
         *(["the network, a way out: any host, local port or abstract socket"] if surfaces.net else []),
-        *(["what a server does with a call that the gate lets through"] if surfaces.mcp else []),
+        *(
+            ["what a server does with an allowed call, or loads from the project besides its own program"]
+            if surfaces.mcp
+            else []
+        ),
     ]
     return controlled, outside

@@ -29,13 +29,13 @@ def _suspects(top: str, guarded: set[str]) -> Iterator[str]:
             yield folder  # Whatever it holds is hidden.
             continue
         is_git = "HEAD" in entries and ("objects" in entries or "commondir" in entries)
-        names = _IN_GIT_FOLDER if is_git else _ELSEWHERE
-        for name, entry in entries.items():
-            if not entry.is_dir(follow_symlinks=False):
-                if (all_count or name in names) and entry.path not in guarded and not name.endswith(".sample"):
-                    yield entry.path
-            elif entry.path not in guarded and not (is_git and name == "objects"):
-                waiting.append((entry.path, all_count or (name in names and name != ".git")))
+        counted = entries.keys() if all_count else entries.keys() & (_IN_GIT_FOLDER if is_git else _ELSEWHERE)
+        subfolders = {name for name, entry in entries.items() if entry.is_dir(follow_symlinks=False)}
+        files = (entries[name].path for name in counted - subfolders if not name.endswith(".sample"))
+        yield from (path for path in files if path not in guarded)
+        for name in subfolders - {"objects"} if is_git else subfolders:
+            if (path := entries[name].path) not in guarded:
+                waiting.append((path, name in counted and name != ".git"))
 
 
 def _has_changed(path: str, since_ns: int) -> bool:

@@ -1,7 +1,6 @@
 """The actor on a PTY of its own, copied to and from the operator's terminal, except while Seal is asking there."""
 
 import os
-import secrets
 import select
 import signal
 import termios
@@ -19,6 +18,8 @@ _HIGH_WATER = 1 << 18
 _USUAL_SIZE = (24, 80)
 _NUDGE_S = 0.1
 _LAST_OUTPUT_S = 2.0
+# Ctrl+Z, plain and in the two extended keyboard protocols.
+_SUSPEND_KEYS = (b"\x1a", b"\x1b[122;5u", b"\x1b[27;5;122~")
 
 
 class Terminal:
@@ -31,7 +32,7 @@ class Terminal:
         self._size = _size()
         termios.tcsetwinsize(slave, self._size)
         self.streams = slave, slave, slave
-        self.is_lost = False
+        self.is_lost = self._may_be_suspended = False
         self._modes = TerminalModes()
         self._waiting: dict[str, tuple[Asked, Answer]] = {}
         self._prompt: Prompt | None = None
@@ -89,7 +90,9 @@ class Terminal:
             self.is_lost = True
         elif self._prompt is None:
             self._to_actor.send(keys)
-            self._wake_actor()
+            if self._may_be_suspended:
+                self._wake_actor()
+            self._may_be_suspended = any(key in keys for key in _SUSPEND_KEYS)
         elif time.monotonic() >= self._deaf_until:  # Earlier keys were meant for the actor.
             self._press(self._prompt, keys)
 
@@ -102,7 +105,7 @@ class Terminal:
     def ask(self, asked: Asked, answer: Answer) -> None:
         self._waiting[asked.id] = asked, answer
         if self._prompt is None:
-            self._to_screen.send(self._modes.take())
+            self._to_screen.send(self._modes.take() + b"\a")
             self._show_next()
         else:
             self._draw()
@@ -112,7 +115,9 @@ class Terminal:
             self._show_next()
 
     def _press(self, prompt: Prompt, keys: bytes) -> None:
-        if choice := prompt.press(keys):
+        if (choice := prompt.press(keys)) == "quit":
+            signal.raise_signal(signal.SIGTERM)
+        elif choice:
             _, answer = self._waiting[prompt.asked.id]
             self.withdraw(prompt.asked.id)
             answer(prompt.asked.id, choice != "decline", choice == "remember")
@@ -123,7 +128,7 @@ class Terminal:
         rows, columns = self._size
         if self._waiting:
             asked, _ = next(iter(self._waiting.values()))
-            code = "".join(secrets.choice("0123456789") for _ in range(CODE_DIGITS))
+            code = f"{int.from_bytes(os.urandom(8)) % 10**CODE_DIGITS:0{CODE_DIGITS}}"
             self._prompt = Prompt(asked, code, columns, rows)
             self._deaf_until = time.monotonic() + QUICKEST_PERSON_MS / 1000
             self._draw()
