@@ -1,0 +1,158 @@
+"""The check of one decision. Much of this is signed by the right key, so that the later steps are reached."""
+
+import pytest
+from vectors.generate import APPROVER, ARGUMENTS, MACHINE, POLICY, STRANGER, Writer, receipts, usual
+
+from seal.kernel.receipts import build_receipt, check_commitments, check_receipt, require_strong, wants_receipt
+from seal.kernel.records import Record, keep
+from seal.kernel.refusal import Refusal
+from seal.kernel.replays import Proofs, Replays
+from seal.kernel.strict_json import digest, parse_exactly
+
+KEYS = [STRANGER.public_key[::-1], MACHINE.public_key]
+OPS = [{"name": "ops", "key": f"ed25519:{APPROVER.public_key.hex()}"}]
+VECTORS = {name: receipt for name, receipt in receipts().items() if not name.startswith("receipt_unreadable")}
+GOOD = VECTORS["verified--approved"]
+
+
+def result_of(receipt):
+    try:
+        Proofs(None).check(check_receipt(receipt, KEYS).fields)
+    except Refusal as refusal:
+        return refusal.token
+    return "verified"
+
+
+def signed(details=None, **changed):
+    kept = {"arguments": ARGUMENTS, "details": details or keep("salt", {})}
+    return build_receipt(Writer("a").add("decision", GOOD["record"] | changed, kept), POLICY)
+
+
+def without_values(receipt):
+    return {name: value for name, value in receipt.items() if name != "values"}
+
+
+@pytest.mark.parametrize("name", VECTORS)
+def test_vectors(name):
+    receipt = parse_exactly(VECTORS[name]) if isinstance(VECTORS[name], bytes) else VECTORS[name]
+    assert result_of(receipt) == name.partition("--")[0]
+
+
+@pytest.mark.parametrize(
+    ("receipt", "result"),
+    [
+        (GOOD | {"record": []}, "receipt_malformed"),
+        (GOOD | {"record": GOOD["record"] | {"kind": "call"}}, "receipt_malformed"),
+        (signed(rules=None), "receipt_malformed"),
+        (signed(inputs={}), "receipt_malformed"),
+        (signed(inputs={"pin": "same", "approval": 1}), "receipt_malformed"),
+        (signed(details=keep("salt", 1)), "receipt_malformed"),
+        (GOOD | {"signature": 1}, "signature_invalid"),
+        (GOOD | {"signature": GOOD["signature"][1:]}, "signature_invalid"),
+        (GOOD | {"values": []}, "commitment_mismatch"),
+        (GOOD | {"values": {"other": {}}}, "commitment_mismatch"),
+        (without_values(VECTORS["replay_mismatch--allowed-after-a-no"]), "replay_mismatch"),
+        (without_values(VECTORS["verified--declined"]), "verified"),
+    ],
+)
+def test_more_receipts(receipt, result):
+    assert result_of(receipt) == result
+
+
+def test_a_signed_policy_that_cannot_be_read_is_named():
+    receipt = build_receipt(Writer("a").decide("ALLOW", "yes", policy=digest({})), {})
+    assert result_of(receipt) == "receipt_malformed"
+
+
+@pytest.mark.parametrize(
+    ("commitments", "kept"),
+    [([], {}), ({"a": digest(["value"])}, {"a": ["value"]}), ({"a": digest({})}, {"a": {}})],
+)
+def test_a_commitment_to_something_that_is_no_salted_value_is_refused(commitments, kept):
+    with pytest.raises(Refusal, match="commitment_mismatch"):
+        check_commitments({"commitments": commitments}, kept)
+
+
+def test_a_receipt_is_called_replayed_only_if_it_had_its_values():
+    assert [check_receipt(each, KEYS).replayed for each in (GOOD, without_values(GOOD))] == [True, False]
+
+
+def test_a_mismatch_names_both_verdicts():
+    with pytest.raises(Refusal, match=r"records ALLOW but its inputs give BLOCK \(declined\)"):
+        check_receipt(VECTORS["replay_mismatch--allowed-after-a-no"], KEYS)
+
+
+def test_a_record_without_values_or_signature_makes_a_receipt_without_them():
+    assert result_of(build_receipt(Record(GOOD["record"], b"", None, None), POLICY)) == "signature_missing"
+
+
+def test_a_key_that_anyone_can_sign_under_is_refused():
+    require_strong([MACHINE.public_key])
+    with pytest.raises(Refusal, match="key_weak"):
+        require_strong([MACHINE.public_key, bytes(32)])
+
+
+def test_a_receipt_is_for_a_call_that_was_asked_about_or_refused():
+    session = usual()
+    session.decide("ALLOW")
+    assert [record.fields["seq"] for record in session.records if wants_receipt(record.fields)] == [2, 3]
+
+
+def replayed(*sessions, approvers=None, values=True):
+    replays = Replays(lambda _: POLICY, approvers)
+    for record in (record for session in sessions for record in session.records if record.signature):
+        kept = parse_exactly(record.kept) if values and record.kept else {}
+        replays(record.fields, check_commitments(record.fields, kept))
+    return replays
+
+
+def test_a_replay_counts_what_it_showed():
+    whole, pruned = replayed(usual()), replayed(usual(), values=False)
+    assert (whole.replayed, whole.without_values) == ({"INPUT_REQUIRED": 1, "ALLOW": 1}, 0)
+    assert (whole.clients_answers, whole.approvals, whole.unasked) == (1, {}, 0)
+    assert (pruned.replayed, pruned.without_values) == ({}, 2)
+
+
+def test_a_decision_in_a_session_needs_all_its_members():
+    session = Writer("a")
+    session.decide("ALLOW", "yes", rules=None)
+    with pytest.raises(Refusal, match="receipt_malformed"):
+        replayed(session)
+
+
+def test_with_an_approver_every_yes_is_signed_and_what_a_rule_allowed_is_counted_apart():
+    session = Writer("a")
+    session.decide("INPUT_REQUIRED", channel="approver")
+    session.approve(), session.decide("ALLOW", None, "approver", "continuing"), session.decide("ALLOW")
+    replays = replayed(session, approvers=OPS, values=False)
+    assert (list(replays.approvals.values()), replays.unasked) == ([1], 1)
+    with pytest.raises(Refusal, match="approver_signature_missing"):
+        replayed(usual(), approvers=OPS)
+
+
+def test_a_signature_is_always_held_against_the_given_approvers():
+    with pytest.raises(Refusal, match="approver_untrusted"):
+        Proofs([]).check(Writer("a").approve().fields, required=False)
+
+
+def test_a_signature_covers_the_later_legs_of_its_own_call_and_nothing_else():
+    session, proofs = Writer("a"), Proofs(OPS)
+    first = session.approve().fields
+    assert proofs.check(first) == proofs.check(session.decide("ALLOW", None, "approver", "continuing").fields)
+    for fields, token in (
+        (session.decide("ALLOW", None, "approver", "continuing", tool="peek").fields, "approver_signature_missing"),
+        (session.decide("ALLOW", "yes", "approver").fields, "approver_signature_missing"),
+        (session.decide("ALLOW", None, "approver", "continuing", proof={}).fields, "approver_signature_invalid"),
+        (session.approve().fields, "approval_reused"),
+    ):
+        with pytest.raises(Refusal, match=token):
+            proofs.check(fields)
+
+
+def test_a_signature_on_a_call_that_was_then_refused_shows_no_approval():
+    assert Proofs(OPS).check(Writer("a").approve().fields | {"action": "BLOCK"}) is None
+
+
+def test_a_signature_is_checked_whatever_channel_the_record_names():
+    with pytest.raises(Refusal, match="approver_signature_invalid"):
+        Proofs(None).check(Writer("a").decide("ALLOW", "yes", proof={}).fields)
