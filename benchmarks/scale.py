@@ -26,7 +26,8 @@ SERVERS, RECORDS_A_SESSION, DECISIONS_A_SESSION = 50, 100, 5
 # A child's peak counts the memory of the process that it was forked from, so a small one stands in between.
 PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)"""
 
 
 def connect(project):
@@ -98,9 +99,10 @@ def answering_times(empty, large, session, rounds):
 
 def streamed(title, project, records, *words):
     began, argv = time.perf_counter(), [sys.executable, "-S", "-c", PEAK, project.command, *words]
-    peak = int(subprocess.run(argv, cwd=project.dir, env=project.env, stdout=subprocess.PIPE, check=True).stdout)
-    rate = records / (time.perf_counter() - began)
-    print(f"| {title}, {records:,} records | {rate:,.0f} a second, start-up included; {peak >> 10} MB |", flush=True)
+    done = subprocess.run(argv, cwd=project.dir, env=project.env, stdout=subprocess.PIPE, check=True)
+    elapsed, (peak, busy) = time.perf_counter() - began, map(float, done.stdout.split())
+    rates = f"{records / elapsed:,.0f} a second ({records / busy:,.0f} a second of processor time)"
+    print(f"| {title}, {records:,} records | {rates}; {peak:.0f} MB |", flush=True)
 
 
 def one_long_session(stack, title, records, decisions):
