@@ -1,6 +1,7 @@
 """What opening and sealing an actor's session adds to running its command bare. Figures are medians."""
 
 import argparse
+import resource
 import statistics
 import sys
 import tempfile
@@ -22,21 +23,23 @@ FILES_IN_A_FOLDER = 10
 
 
 def timed(project, *argv):
-    start = time.perf_counter()
+    """Elapsed time, and the processor time of every process that it started, in milliseconds."""
+    start, spent = time.perf_counter(), processor_seconds()
     done = project.run(*argv)
     assert done.returncode == 0, done.both
-    return (time.perf_counter() - start) * 1e3
+    return (time.perf_counter() - start) * 1e3, (processor_seconds() - spent) * 1e3
+
+
+def processor_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def added_ms(project, rounds):
-    """Also times `seal --version`, which shows how fast the machine is at that moment."""
     opened = [project.command, "actor", "cli", "bench.aint"]
     timed(project, *opened)
-    samples = [
-        (timed(project, *opened) - timed(project, COMMAND), timed(project, project.command, "--version"))
-        for _ in range(rounds)
-    ]
-    return map(statistics.median, zip(*samples, strict=True))
+    pairs = [(timed(project, *opened), timed(project, COMMAND)) for _ in range(rounds)]
+    return [statistics.median(sealed[kind] - bare[kind] for sealed, bare in pairs) for kind in (0, 1)]
 
 
 def declare(project, *options):
@@ -81,11 +84,11 @@ def main():
     network.isolate()
     if reason := obstacle("bwrap") or obstacle("claude"):
         sys.exit(reason)
-    print(f"| Case | Seal adds | Share of the {TARGET_MS} ms target | `seal --version` |\n|---|---|---|---|")
+    print(f"| Case | Seal adds | Share of the {TARGET_MS} ms target | Processor time |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as root, Project(Path(root).resolve()) as project:
         for title in cases(project, options):
-            added, bare = added_ms(project, options.rounds)
-            print(f"| {title} | {added:.0f} ms | {added / TARGET_MS:.2f} | {bare:.0f} ms |", flush=True)
+            added, processor = added_ms(project, options.rounds)
+            print(f"| {title} | {added:.0f} ms | {added / TARGET_MS:.2f} | {processor:.0f} ms |", flush=True)
 
 
 if __name__ == "__main__":

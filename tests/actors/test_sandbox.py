@@ -125,11 +125,16 @@ def test_placeholders_are_not_committed_and_go_after_a_power_cut(actors, git):
 
 def test_nested_files_of_those_kinds_are_reported_at_close(actors):
     folder = actors.project.dir
-    (folder / "old").mkdir()
-    (folder / "old/.mcp.json").touch()
+    for name in "old", "edited":
+        (folder / name).mkdir()
+        (folder / name / ".mcp.json").touch()
     actors.add_shell()
-    done = actors.run("mkdir -p a/.claude; touch a/.mcp.json a/.claude/settings.json a/notes; git init -q b")
-    planted = [f"{folder}/{name}" for name in ("a/.claude/settings.json", "a/.mcp.json", "b/.git/config")]
+    done = actors.run(
+        "mkdir -p a/.claude; touch a/.mcp.json a/.claude/settings.json a/notes; git init -q b; date >edited/.mcp.json"
+    )
+    planted = [
+        f"{folder}/{name}" for name in ("a/.claude/settings.json", "a/.mcp.json", "b/.git/config", "edited/.mcp.json")
+    ]
     assert actors.chain(actors.grants()[0])[-1]["planted"] == planted
     assert all(path in done.stderr for path in planted)
 

@@ -14,28 +14,42 @@ _TICK_MS = 10
 
 def planted_files(folders: list[str], since_ms: int, guarded: set[str]) -> list[str]:
     since_ns = (since_ms - _TICK_MS) * 1_000_000
-    suspects = {path for folder in folders for path in _suspects(folder, guarded)}
+    suspects = {path for folder in folders for path in _suspects(folder, guarded, since_ns)}
     return sorted(path for path in suspects if _has_changed(path, since_ns))[:MOST_REPORTED]
 
 
-def _suspects(top: str, guarded: set[str]) -> Iterator[str]:
+def _suspects(top: str, guarded: set[str], since_ns: int) -> Iterator[str]:
     waiting = [(top, False)] if os.path.isdir(top) else []
     while waiting:
         folder, all_count = waiting.pop()
         try:
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
+            subfolders = {name for name, entry in entries.items() if entry.is_dir(follow_symlinks=False)}
+            links_count_folders = bool(subfolders) and os.stat(folder).st_nlink == 2 + len(subfolders)
         except OSError:
             yield folder  # Whatever it holds is hidden.
             continue
         is_git = "HEAD" in entries and ("objects" in entries or "commondir" in entries)
         counted = entries.keys() if all_count else entries.keys() & (_IN_GIT_FOLDER if is_git else _ELSEWHERE)
-        subfolders = {name for name, entry in entries.items() if entry.is_dir(follow_symlinks=False)}
         files = (entries[name].path for name in counted - subfolders if not name.endswith(".sample"))
         yield from (path for path in files if path not in guarded)
         for name in subfolders - {"objects"} if is_git else subfolders:
-            if (path := entries[name].path) not in guarded:
+            path = entries[name].path
+            may_skip = links_count_folders and name not in counted and _is_quiet_leaf(path, since_ns)
+            if path not in guarded and not may_skip:
                 waiting.append((path, name in counted and name != ".git"))
+
+
+def _is_quiet_leaf(folder: str, since_ns: int) -> bool:
+    """Most folders have no subfolder, no new entry and none of the files in question, and need not be listed."""
+    try:
+        status = os.lstat(folder)
+    except OSError:
+        return False
+    if status.st_nlink != 2 or status.st_ctime_ns >= since_ns:
+        return False
+    return not any(os.access(f"{folder}/{name}", os.F_OK) for name in (".mcp.json", ".git", "commondir"))
 
 
 def _has_changed(path: str, since_ns: int) -> bool:
