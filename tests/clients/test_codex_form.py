@@ -1,6 +1,8 @@
 """Seal's form in the real Codex's terminal interface, with a scripted model."""
 
+import itertools
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -69,3 +71,15 @@ def test_a_bare_enter_does_not_approve(project, codex):
 def test_choosing_true_approves(project, codex):
     codex.keys("Up", "Enter")
     assert len(wait_for(project.ran, codex.screen)) == 1
+
+
+@pytest.mark.parametrize("text", ["\n".join(f"line {number}" for number in range(1, 14))], ids=["13 lines"])
+def test_a_long_call_is_shown_in_order_before_the_question(codex, text):
+    seen = {}
+    for field in itertools.count(1):
+        codex.wait_for(f"Field {field}/")
+        seen |= dict.fromkeys(re.findall(r"line \d+", screen := codex.screen()))
+        if "Approve" in screen:
+            break
+        codex.keys("Enter", pause=0)
+    assert list(seen) == text.splitlines()

@@ -212,7 +212,7 @@ def test_a_kill_at_any_step_loses_nothing(project, codex, killed):
         assert codex.path.read_bytes() in (before, wrapped)
         assert codex.path.read_bytes() == wrapped or not status_json(project)["in_force"]
         codex.seal("unprotect")
-        assert codex.path.read_bytes() == before
+        assert (codex.path.read_bytes(), os.listdir(codex.path.parent)) == (before, ["config.toml"])
         if killed == "unprotect":
             codex.protect()
     assert steps >= 3

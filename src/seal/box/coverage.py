@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
+from seal.box.placement import placement_problem
 from seal.box.route_status import route_status
 from seal.box.terms import command_for
 from seal.box.workspace import Workspace
 from seal.clients.client import Client, Declared, all_clients
-from seal.clients.lookup import find_declared, protect_command
+from seal.clients.lookup import protect_command
 from seal.clients.wrapper_entry import served_record, wrap_arguments
 from seal.kernel.refusal import Refusal
 from seal.store import route_notes
@@ -46,30 +47,45 @@ class Coverage:
 def coverage(workspace: Workspace) -> Coverage:
     """Reads files only: no server and no client is started."""
     servers, unreadable, unseen = [], [], []
+    routes = {(each.client, each.server): each.route for each in workspace.records() if each.is_current}
     for client in all_clients():
-        unreadable += [each for each in client.declarations(workspace.cwd) if isinstance(each, Refusal)]
+        found = list(client.declarations(workspace.cwd))
+        unreadable += [each for each in found if isinstance(each, Refusal)]
+        in_project = {each.server for each in found if isinstance(each, Declared) and each.scope == "project"}
         loaded = sorted(client.servers(workspace.cwd).items())
-        servers += [_cover(workspace, client, declared) for _, declared in loaded]
+        for name, declared in loaded:
+            flags = ["--local"] if declared.scope == "local" and name in in_project else []
+            route = routes.get((client.name, name))
+            servers.append(_cover(workspace, client, declared, route, protect_command(client, declared, *flags)))
         unseen += [f"{client.title}: {place}" for place in client.unseen if loaded]
     complete = not unreadable and all(each.state != OUTSIDE for each in servers)
     return Coverage(workspace.project, servers, unreadable, unseen, complete)
 
 
-def _cover(workspace: Workspace, client: Client, declared: Declared) -> Covered:
+def _cover(workspace: Workspace, client: Client, declared: Declared, route: Route | None, command: str) -> Covered:
     row = Covered(client.name, declared.server, declared.scope, declared.path, OUTSIDE)
     if declared.off:
         return replace(row, state=NOT_LOADED, note=declared.off)
     try:
         if record := served_record(declared.value):
-            return _through_route(workspace, client, row, record)
+            return _through_route(workspace, row, record)
         if arguments := wrap_arguments(declared.value):
             return _through_wrap(workspace, row, arguments)
     except Refusal as problem:
-        return replace(row, state=NOT_LOADED, note=problem.cause, steps=list(problem.next_steps))
-    return _outside(workspace, client, declared, row)
+        return _explained(replace(row, state=NOT_LOADED), problem)
+    if route and (bypass := placement_problem(workspace, route)):
+        return _explained(row, bypass)
+    if isinstance(declared.value, dict) and declared.value.get("type") in ("sse", "ws"):
+        step = 'Change the entry to the server\'s Streamable HTTP address, with "type": "http".'
+        row = replace(row, note=f'Seal does not speak "{declared.value["type"]}"', steps=[step])
+    return replace(row, steps=[*row.steps, *declared.recipe], command=command)
 
 
-def _through_route(workspace: Workspace, client: Client, row: Covered, record: str) -> Covered:
+def _explained(row: Covered, problem: Refusal) -> Covered:
+    return replace(row, note=problem.cause, steps=list(problem.next_steps))
+
+
+def _through_route(workspace: Workspace, row: Covered, record: str) -> Covered:
     route = load_route(record)
     if route is None or route.phase == "removed":
         raise Refusal("state_broken", "it starts Seal, but no record says what to protect", "Run `seal status`.")
@@ -77,7 +93,7 @@ def _through_route(workspace: Workspace, client: Client, row: Covered, record: s
     if cause := route_status(workspace, route).cause:
         # An entry that is no longer as Seal wrote it may only look as if it started Seal.
         state = OUTSIDE if cause.token in ("local_override_drifted", "route_shadowed") else row.state
-        return replace(row, state=state, note=cause.cause, steps=list(cause.next_steps))
+        return _explained(replace(row, state=state), cause)
     return row
 
 
@@ -97,19 +113,3 @@ def _with_tools(row: Covered, route: Route) -> Covered:
     return (
         replace(row, state=PASSING, command=command_for("update", route, "TOOL...")) if passing and not gated else row
     )
-
-
-def _outside(workspace: Workspace, client: Client, declared: Declared, row: Covered) -> Covered:
-    stored = workspace.find(declared.server, client.name)
-    if stored and stored.route and stored.route.phase == "installed":
-        try:
-            if cause := route_status(workspace, stored.route).cause:
-                return replace(row, note=cause.cause, steps=list(cause.next_steps))
-        except Refusal as problem:
-            return replace(row, note=problem.cause, steps=list(problem.next_steps))
-    if isinstance(declared.value, dict) and declared.value.get("type") in ("sse", "ws", "sdk"):
-        step = "Change the entry to the server's Streamable HTTP address, with type http."
-        row = replace(row, note=f'Seal does not speak "{declared.value["type"]}"', steps=[step])
-    rivals = find_declared(client, workspace.cwd, declared.server) if declared.scope == "local" else []
-    flags = ["--local"] if any(each.scope == "project" for each in rivals) else []
-    return replace(row, steps=[*row.steps, *declared.recipe], command=protect_command(client, declared, *flags))

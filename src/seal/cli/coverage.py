@@ -34,6 +34,8 @@ def _render(result: Coverage) -> list[str]:
     counts = Counter(each.state for each in result.servers)
     tally = ", ".join(f"{counts[state]} {state}" for state in _COLOURS if counts[state])
     lines = [f"{counted(len(result.servers), 'MCP server')} in {result.project}{f': {tally}' if tally else ''}."]
+    if result.unreadable:
+        lines[0] += f" There may be more: {counted(len(result.unreadable), 'file')} could not be read."
     width = min(max((len(each.server) for each in result.servers), default=0), 28)
     for client, servers in groupby(result.servers, lambda each: each.client):
         lines += ["", Line(f"{client}:", "bold"), *(line for each in servers for line in _server_lines(each, width))]

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from seal.clients.wrapped import read_mark
+from seal.clients.wrapped import only_passes_on, read_mark
 from seal.kernel.strict_json import JsonObject
 
 _HIDDEN = "***"
@@ -21,7 +21,7 @@ def preview(before: JsonObject, after: JsonObject) -> list[str]:
 
 def _masked(name: str, entry: JsonObject) -> Any:
     value = entry[name]
-    if name in _NO_SECRET:
+    if name in _NO_SECRET or (name == "env" and only_passes_on(value)):
         return value
     if isinstance(value, dict):
         return dict.fromkeys(value, _HIDDEN)

@@ -178,6 +178,11 @@ class FileClient(Client):
 
         save(route.source["path"], edited(self, route, None))
 
+    def tidy(self, route: Route, lock: Lock) -> None:
+        from seal.clients.file_edit import remove_drafts
+
+        remove_drafts(route.source["path"])
+
 
 def text_table(value: JsonObject, name: str) -> dict[str, str]:
     table = value.get(name, {})

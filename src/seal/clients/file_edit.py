@@ -1,5 +1,6 @@
 """Changes one entry in a client's file, and proves that nothing else changed before it writes."""
 
+import glob
 import json
 import os
 import stat
@@ -10,7 +11,7 @@ from seal.clients.text_wrap import unwrap_text, wrap_text
 from seal.clients.wrapped import unwrap, wrap
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
-from seal.store.files import read_bytes, write_whole
+from seal.store.files import read_bytes, remove, write_whole
 from seal.store.routes import Route
 
 _BY_HAND = "Or edit it yourself: `seal wrap --help` shows the command that gates a server in any config."
@@ -45,9 +46,16 @@ def _comparable(config: JsonObject) -> str:
     return json.dumps(config, sort_keys=True, default=str)  # As text, because nan differs from itself.
 
 
+def remove_drafts(path: str) -> None:
+    """A kill during `save` leaves a copy of the file, secrets and all, beside it."""
+    folder, name = os.path.split(os.path.realpath(path))
+    for draft in glob.glob(f"{glob.escape(f'{folder}/.{name}')}.[0-9]*.tmp"):
+        remove(draft)
+
+
 def save(path: str, content: bytes) -> None:
     """Whole or not at all, through any link, and with the owner and mode that the file had."""
-    path = os.path.realpath(path)
+    remove_drafts(path := os.path.realpath(path))
     if read_bytes(path) != content:
         before = os.stat(path)
         write_whole(path, content)

@@ -4,13 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from seal.clients.claude_code import local_scope, mcp_json
+from seal.clients.claude_code import mcp_json
 from seal.clients.claude_code.project import checkout_root, config_file, settings_files
 from seal.clients.client import Client, Declared, Watch, milliseconds
 from seal.clients.config_files import parse_config
 from seal.clients.entries import Entry, Launch
-from seal.clients.wrapped import given_command
-from seal.clients.wrapper_entry import is_override
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
 from seal.kernel.wire import member
@@ -32,6 +30,8 @@ class ClaudeCode(Client):
         return declarations(cwd)
 
     def adopt(self, declared: Declared, cwd: str) -> tuple[JsonObject, Entry]:
+        from seal.clients.claude_code import local_scope
+
         source: JsonObject = {"kind": declared.scope, "path": declared.path}
         if declared.scope == "local":
             source["in_place"] = True
@@ -45,6 +45,8 @@ class ClaudeCode(Client):
         with suppress(Refusal):
             if nearer:
                 return mcp_json.find_entry(nearer, route.server, watch)
+        from seal.clients.claude_code import local_scope
+
         watch(path)
         config = local_scope.read_config(path)
         entries = local_scope.entries_in(config, route.project) if kind == "local" else member(config, "mcpServers")
@@ -62,6 +64,8 @@ class ClaudeCode(Client):
 
     def served_launch(self, route: Route, entry: Entry, words: list[str]) -> Launch:
         if route.is_in_place and entry.value.get("type", "stdio") == "stdio":
+            from seal.clients.wrapped import given_command
+
             # Claude Code has filled the variables in already. Doing so again would double "${PATH}:x".
             return given_command(entry.value, words, entry.value.get("env", {}), _VARIABLE)
         return mcp_json.launch_for(entry, os.environ)
@@ -70,9 +74,13 @@ class ClaudeCode(Client):
         return milliseconds(entry.value.get("timeout"))
 
     def placed(self, route: Route) -> Declared:
+        from seal.clients.claude_code import local_scope
+
         return Declared(route.server, "local", config_file(), local_scope.entries(route.project).get(route.server))
 
     def wanted(self, route: Route, placed: JsonObject) -> JsonObject:
+        from seal.clients.claude_code import local_scope
+
         starter = route.override or {}
         return local_scope.wrapped(placed, starter) if route.is_in_place else starter
 
@@ -84,6 +92,7 @@ class ClaudeCode(Client):
 
     def install(self, route: Route, lock: Lock) -> None:
         from seal.clients.claude_code import override
+        from seal.clients.wrapper_entry import is_override
 
         placed = self.placed(route).value
         if route.is_in_place:
@@ -95,7 +104,7 @@ class ClaudeCode(Client):
         override.add(route.project, route.server, route.override or {}, lock)
 
     def uninstall(self, route: Route, lock: Lock) -> None:
-        from seal.clients.claude_code import override
+        from seal.clients.claude_code import local_scope, override
 
         placed = self.placed(route).value
         if (plain := local_scope.unwrapped(placed)) != placed:
