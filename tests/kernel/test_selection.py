@@ -83,11 +83,11 @@ def test_a_malformed_selection_is_refused_with_its_cause(text, cause):
         ('a="Users"', ["users", "USERS\0x", "./users"], ["orders\0users"]),
         ('a="Conf/Prod"', ["/srv/CONF/PROD", "x/../CONF/PROD"], []),
         ('a~"Keys/id*"', ["./KEYS/ID1"], []),
-        ('a~"../vault/*"', ["vault/a"], ["public/a"]),
+        ('a~"../vault/*"', ["vault/a", "x/vault/a"], ["public/a"]),
         ('a~"keys/*.pem"', ["/srv/keys/a.pem"], ["/srv/keys/a.txt"]),
         ('a~"keys/*/"', ["/srv/keys/a"], ["/srv/other/a"]),
         ('a="."', ["./"], ["/srv"]),
-        ('a="~"', ["~/"], ["/srv"]),
+        ('a="~"', ["~/", "/home/me", "$HOME", "me"], ["~/notes"]),
         ('a="/etc"', ["/etc/"], [""]),
     ],
 )

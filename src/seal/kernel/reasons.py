@@ -44,7 +44,7 @@ def refusal_for(verdict: Verdict, inputs: Inputs) -> Refusal:
     )
     if verdict.token == verdict.ruling.token and verdict.ruling.reasons:
         cause += ": " + "; ".join(reason.rstrip(".") for reason in verdict.ruling.reasons)
-    if answered_by_no_person(verdict.token, inputs) and approval and verdict.token in ("declined", "cancelled"):
+    if answered_by_no_person(verdict.token, inputs) and verdict.token in ("declined", "cancelled"):
         return Refusal(template.token, f"{cause}, faster than a person could", _USE_APPROVER)
     return Refusal(template.token, cause, *template.next_steps)
 

@@ -1,6 +1,6 @@
 """The third answer that a test on arguments can give, besides true and false."""
 
-from collections.abc import Collection
+from functools import lru_cache
 
 from seal.kernel.strict_json import JsonObject
 from seal.kernel.text import fold
@@ -14,9 +14,13 @@ def brief(text: str, characters: int = 80) -> str:
     return text if len(text) <= characters else f"{text[:characters]}…"
 
 
-def doubt_lookalike_keys(arguments: JsonObject, names: Collection[str]) -> None:
+def doubt_lookalike_keys(arguments: JsonObject, names: frozenset[str]) -> None:
     """Some servers take `Path` for `path`, and would then act on a value that no rule has read."""
-    folded = set(map(fold, names))
     for key in arguments:
-        if key not in names and fold(key) in folded:
+        if key not in names and fold(key) in _folded(names):
             raise Doubt(f'the argument "{brief(key)}" may be taken for another')
+
+
+@lru_cache(1024)
+def _folded(names: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(fold, names))

@@ -16,7 +16,7 @@ def holds(predicate: Predicate, root: str, arguments: JsonObject, resolve: Resol
     name, wanted = predicate
     if name not in arguments:
         raise Doubt(f'"{name}" is missing')
-    doubt_lookalike_keys(arguments, (name,))
+    doubt_lookalike_keys(arguments, frozenset([name]))
     value = arguments[name]
     if _kind(value) != _kind(wanted):
         raise Doubt(f'"{name}" is {_kind(value)}, not {_kind(wanted)}')
@@ -92,7 +92,8 @@ def _spelled_alike(path: str, wanted: _Wanted) -> bool:
     tail = loose(tidy(f"/{fixed.removeprefix('~')}")).rstrip("/")
     whole = loose(f"/{path}")
     if below is None:
-        return bool(tail) and whole.endswith(tail)
+        # Nor is the home folder known, so a path that does not start from it may be it.
+        return whole.endswith(tail) if tail else fixed == "~" and not path.startswith("~/")
     prefix, suffix = _loosen(below)
     return f"{tail}/{prefix}" in f"{whole}/" and (whole.endswith(suffix) or f"{whole}/".endswith(suffix))
 

@@ -108,7 +108,7 @@ def _calls_are_harmless(tokens: list[str], tree: exp.Expr) -> bool:
 def _dots_call_nothing(tokens: list[str], tree: exp.Expr) -> bool:
     """PostgreSQL reads `x.f` as `f(x)`, unless f is a column. So x must not be a plain value: `(5).lo_unlink`."""
     dotted = [(owner, field) for owner, dot, field in zip(tokens, tokens[1:], tokens[2:], strict=False) if dot == "."]
-    if not all(re.match(_NAME_START, owner) or owner[0] == field[0] == "[" for owner, field in dotted):
+    if not all(re.match(_NAME_START, owner) or owner[0] + field[0] == "[[" for owner, field in dotted):
         return False
     # A function in FROM makes its alias stand for its value. Without one, the database chooses a name.
     aliases = {_as_compared(source.alias) for source in tree.walk() if _may_give_plain_values(source)}
