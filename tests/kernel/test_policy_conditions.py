@@ -41,6 +41,7 @@ def answer(when, arguments, root="/project", resolve=os.path.realpath):
         ("args.a.all(step, step.size() == 2)", '{"a": [{"Step": 1, "Size": 2}]}', True),
         ('args.a == "b"', '{"a": "b", "B": 1}', True),
         ("[args, args][0].b == 1", '{"b": 1}', True),
+        ('["b"].exists(key, args[key] == 1)', '{"b": 1}', True),
         ("args.`b` == 1", '{"b": 1}', True),
         ('"b" in args.a', r'{"a": ["b\u0000c"]}', DOUBT),
         ("args.a % 2 == 0 && args.b == null", '{"a": 4, "b": null}', True),

@@ -130,7 +130,7 @@ def test_a_name_that_the_server_lacks_is_refused(text, selection, token, cause):
 
 def test_a_tool_without_a_name_or_arguments_leaves_nothing_to_choose():
     tools = [{"name": None}, {"name": "bare", "inputSchema": {"properties": {}}}]
-    assert "no arguments to choose" in refusal(check_against_tools, build(RULE, ["bare?a=1"]), tools).next_steps[0]
+    assert "no arguments to choose" in refusal(check_against_tools, build(RULE, ["b*?a=1"]), tools).next_steps[0]
 
 
 def test_the_arguments_of_a_schema_are_those_of_all_its_branches():

@@ -74,7 +74,7 @@ def test_a_commitment_to_something_that_is_no_salted_value_is_refused(commitment
 
 
 def test_a_receipt_is_called_replayed_only_if_it_had_its_values():
-    assert [check_receipt(each, KEYS).replayed for each in (GOOD, without_values(GOOD))] == [True, False]
+    assert [check_receipt(each, KEYS).replayed for each in (signed(), without_values(signed()))] == [True, False]
 
 
 def test_a_mismatch_names_both_verdicts():
@@ -151,6 +151,10 @@ def test_a_signature_covers_the_later_legs_of_its_own_call_and_nothing_else():
 
 def test_a_signature_on_a_call_that_was_then_refused_shows_no_approval():
     assert Proofs(OPS).check(Writer("a").approve().fields | {"action": "BLOCK"}) is None
+
+
+def test_a_call_that_a_rule_allowed_on_an_approvers_route_shows_no_approval():
+    assert Proofs(None).check(Writer("a").decide("ALLOW", channel="approver").fields) is None
 
 
 def test_a_signature_is_checked_whatever_channel_the_record_names():

@@ -35,6 +35,7 @@ def refusal(tool, inputs):
         ("erase", answered(None, state="withdrawn"), "cancelled", "the call was cancelled before it was approved"),
         ("erase", answered("yes", waited_ms=60_000), "expired", "nobody answered within 1m"),
         ("erase", answered("cancel", waited_ms=1, same_call=False), "arguments_altered", "the one that was shown"),
+        ("erase", {"pin": "same", "channel": None}, "client_elicitation_unsupported", "the client cannot ask"),
         ("never", answered("decline"), "declined", "the client declined this call"),
         ("never", {"pin": "same", "channel": None}, "policy_denied", "denies this call (rule 1): Off limits"),
         ("bare", {"pin": "same", "channel": "client"}, "policy_denied", "denies this call (rule 2)"),

@@ -63,6 +63,8 @@ def test_vectors(name):
         ([*GOOD[:3], *GOOD[5:]], "record_dropped: records A:2 to 3 are missing"),
         ([*GOOD, GOOD[7]], "record_reordered: a record follows the seal"),
         (with_field(6, seq=9), "record_edited: record A:5 does not name its own place"),
+        ([*GOOD[:5], GOOD[4]], "record_reordered: record A:3 stands in the place of A:4"),
+        (with_field(1, seq=1), "record_dropped: record A:0 is missing"),
         (with_field(1, seq="0"), "record_edited: record A:0 does not name its own place"),
         (with_field(6, session="b"), "record_edited: record A:5 does not name its own place"),
         ([*GOOD[:6], usual("b").lines()[7]], "record_edited: record A:5 does not name its own place"),
@@ -122,6 +124,12 @@ def test_each_session_in_a_file_brings_its_own_policy():
     file.check([*GOOD, *second.lines()], lambda *_: None)
     with pytest.raises(Refusal, match="not in the file"):
         file.policy(generate.ABOUT["policy"])
+
+
+def test_an_exported_session_holds_its_values_and_its_attestations_signature():
+    lines = [*usual().lines(), attestation()]
+    assert json.loads(lines[4])["values"]["arguments"]["value"]["limit"] == 7
+    assert result_of(lines) == "verified"
 
 
 def test_only_signed_records_are_passed_on():
