@@ -107,23 +107,25 @@ def test_a_kill_at_any_step_loses_nothing(project, killed, then):
 
 def test_a_plugins_server_gets_a_recipe_that_works(project):
     command, *args = project.server()
-    entry, market = {"command": command, "args": args}, project.root / "market"
-    files = {
-        ".claude-plugin/marketplace.json": {
-            "name": "m",
-            "owner": {"name": "t"},
-            "plugins": [{"name": "kit", "source": "./kit"}],
+    entry, plugins = {"command": command, "args": args}, project.home / ".claude/plugins"
+    listing = {"name": "m", "owner": {"name": "t"}, "plugins": [{"name": "kit", "source": "./kit"}]}
+    market = {"source": {"source": "directory", "path": str(plugins / "m")}, "installLocation": str(plugins / "m")}
+    files = {  # As `claude plugin install` leaves them; that command is slow without a network.
+        "m/.claude-plugin/marketplace.json": listing,
+        "m/kit/.claude-plugin/plugin.json": {"name": "kit"},
+        "m/kit/.mcp.json": {"mcpServers": {"db": entry}},
+        "known_marketplaces.json": {"m": {**market, "lastUpdated": "2026-01-01T00:00:00.000Z"}},
+        "installed_plugins.json": {
+            "version": 2,
+            "plugins": {"kit@m": [{"scope": "user", "installPath": str(plugins / "m/kit")}]},
         },
-        "kit/.claude-plugin/plugin.json": {"name": "kit"},
-        "kit/.mcp.json": {"mcpServers": {"db": entry}},
+        "../settings.json": {"enabledPlugins": {"kit@m": True}},
     }
     for name, content in files.items():
-        (market / name).parent.mkdir(parents=True, exist_ok=True)
-        (market / name).write_text(json.dumps(content))
+        (plugins / name).parent.mkdir(parents=True, exist_ok=True)
+        (plugins / name).write_text(json.dumps(content))
     project.declare_servers()
-    for words in ["marketplace", "add", market], ["install", "kit@m"]:
-        assert project.run(require("claude"), "plugin", *words).returncode == 0
-    assert "plugin:kit:db" in project.run("claude", "mcp", "list").stdout
+    assert "plugin:kit:db" in project.run(require("claude"), "mcp", "list").stdout
     assert "plugin:kit:db  outside Seal" in project.seal("coverage").stdout
     recipe = refused(project.seal("protect", "db", "erase"), "entry_not_wrappable")
     assert "claude mcp add-json --scope local db" in recipe

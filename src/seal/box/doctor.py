@@ -15,6 +15,7 @@ from seal.box.workspace import Workspace, survey
 from seal.clients.claude_code import hooks, override
 from seal.clients.client import client_named, client_of
 from seal.kernel.refusal import Refusal
+from seal.kernel.strict_json import same
 from seal.kernel.text import counted
 from seal.store.files import names_in
 from seal.store.integrity import Installation
@@ -144,7 +145,7 @@ def _repoint(route: Route) -> bool:
         placed = client_of(route).placed(route)
         if route.phase != "installed" or not ownership.is_ours(placed, route.path):
             return False
-        if ownership.is_as_installed(wanted, placed.value) and route == wanted:
+        if ownership.is_as_installed(wanted, placed.value) and same(route, wanted):
             return False
         client_of(route).require_installable(wanted)
         ownership.install(wanted, lock)

@@ -90,7 +90,7 @@ def choose_entry(workspace: Workspace, client: Client, server: str, *, local: bo
 
 def pin_entry(route: Route, entry: Entry) -> Route:
     return route._replace(
-        entry=fingerprint(entry.value, route.id),
+        entry=fingerprint(entry.value),
         override=override_for(route, entry.value),
         timeout_ms=client_of(route).timeout_ms(entry),
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from seal.box.workspace import Workspace
 from seal.kernel.durations import format_duration
 from seal.kernel.refusal import Refusal
-from seal.kernel.strict_json import JsonObject, sha256
+from seal.kernel.strict_json import JsonObject, same, sha256
 from seal.store.layout import CLAUDE_CODE
 from seal.store.routes import DEFAULT_EXPIRES_MS, Route
 
@@ -78,7 +78,8 @@ def policy_file_differs(route: Route) -> bool:
     try:
         raw = read_policy_file(route.policy_file["path"])
         is_unchanged = sha256(raw) == route.policy_file["sha256"]
-        return not is_unchanged and build_document(route.policy["selection"], route.policy["root"], raw) != route.policy
+        selection, root = route.policy["selection"], route.policy["root"]
+        return not (is_unchanged or same(build_document(selection, root, raw), route.policy))
     except Refusal:
         return True
 

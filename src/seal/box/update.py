@@ -15,7 +15,7 @@ from seal.kernel.durations import format_duration
 from seal.kernel.pins import Definitions, as_tools, definitions
 from seal.kernel.policy.document import check_against_tools, describe
 from seal.kernel.refusal import Refusal
-from seal.kernel.strict_json import JsonObject, canonical
+from seal.kernel.strict_json import JsonObject, canonical, same
 from seal.store import route_notes
 from seal.store.leases import live_leases
 from seal.store.locks import project_lock
@@ -101,7 +101,7 @@ def apply_update(plan: Plan) -> Updated:
     source = {name: value for name, value in before.source.items() if name != "original"}
     after = plan.draft.after._replace(revision=before.revision + 1, source=source)
     with project_lock(before.data, before.project) as lock:
-        if load_route(before.path) != before:
+        if not same(load_route(before.path), before):
             raise Refusal("update_outdated", "the route changed while you were reading", "Run the same command again.")
         if before.source.get("original"):
             ownership.require_no_session(before).release()  # The original's wrapper cannot read the new record.
@@ -120,7 +120,7 @@ def _needs_installing(before: Route, after: Route) -> bool:
     """A changed entry may need other variables passed on. One that is no longer wrapped is left to protect."""
     if after.is_in_place:
         return after.entry != before.entry and ownership.is_ours(client_of(after).placed(after), after.path)
-    return after.override != before.override
+    return not same(after.override, before.override)
 
 
 def _terms(route: Route) -> list[str]:
@@ -141,7 +141,7 @@ def _tool_changes(before: Definitions, after: Definitions) -> list[str]:
     for name in sorted(before.keys() | after.keys()):
         if name not in after:
             lines.append(f"- {name}")
-        elif before.get(name) != after[name]:
+        elif not same(before.get(name), after[name]):
             lines.append(f"~ {name}" if name in before else f"+ {name}")
             lines += [
                 f"    {line}" for line in _added_and_removed(_members(before.get(name, {})), _members(after[name]))

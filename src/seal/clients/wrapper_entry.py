@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from seal.clients.wrapped import PROXY_ARGUMENTS, read_mark, record_at
-from seal.kernel.strict_json import JsonObject
+from seal.kernel.strict_json import JsonObject, same
 
 
 def seal_command() -> list[str]:
@@ -21,6 +21,8 @@ def starter(state_file: str) -> JsonObject:
 def wrapper_entry(state_file: str, replaces: JsonObject) -> JsonObject:
     """A client takes an entry whole, so what it acts on itself is carried over from the one that is replaced."""
     carried: JsonObject = {name: replaces[name] for name in ("timeout", "alwaysLoad") if name in replaces}
+    if isinstance(timeout := carried.get("timeout"), float) and abs(timeout) < 2**53:
+        carried["timeout"] = int(timeout)  # `claude mcp` takes only a whole number.
     return {"type": "stdio", **starter(state_file), **carried}
 
 
@@ -37,7 +39,7 @@ def is_override(entry: object) -> bool:
 def is_same_entry(found: object, definition: JsonObject) -> bool:
     """Claude Code adds an empty `args` or `env`, and takes a missing `type` for stdio."""
     usual = {"type": "stdio", "args": [], "env": {}}
-    return isinstance(found, dict) and {**usual, **found} == {**usual, **definition}
+    return isinstance(found, dict) and same({**usual, **found}, {**usual, **definition})
 
 
 def wrap_arguments(entry: object) -> list[str]:

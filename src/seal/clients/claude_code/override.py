@@ -1,6 +1,5 @@
 """Changes Claude Code's local scope, and only through `claude mcp`."""
 
-import json
 import re
 import shlex
 import shutil
@@ -9,7 +8,7 @@ import subprocess
 from seal.clients.claude_code.local_scope import SPARE, read_config, stored_in
 from seal.clients.wrapper_entry import is_override, is_same_entry
 from seal.kernel.refusal import Refusal
-from seal.kernel.strict_json import JsonObject
+from seal.kernel.strict_json import JsonObject, compact
 from seal.store.locks import Lock
 
 _RESERVED_NAMES = ("workspace", "claude-in-chrome", "computer-use", "__proto__")
@@ -37,7 +36,7 @@ def add(project: str, server: str, definition: JsonObject, lock: Lock) -> None:
     if definition.keys() == {"type", "command", "args"} and is_override(definition):
         command = ["add", "--scope", "local", "--", server, definition["command"], *definition["args"]]
     else:
-        command = ["add-json", "--scope", "local", "--", server, json.dumps(definition)]
+        command = ["add-json", "--scope", "local", "--", server, compact(definition).decode()]
     output = _run(command, project, lock)
     if not is_same_entry(local_entries(project).get(server), definition):
         cause = f"`claude mcp {command[0]}` did not install the override: {output}"
