@@ -74,7 +74,7 @@ class Served(Terminal):
 
 
 class Tab:
-    """A signed-in tab with a virtual authenticator. `faults` collects script errors and breaches of the page's policy."""
+    """A signed-in tab with a virtual authenticator. `faults` collects script errors and breaches of its policy."""
 
     def __init__(self, browser, link, **options):
         self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}, **options})

@@ -17,11 +17,12 @@ from seal.kernel.refusal import Refusal
 from seal.store.clock import steady_ms
 
 VIEWS = ("waiting", "routes", "log", "sessions", "actors", "approvers")
-PAGE, MOST_PAGES = 25, 40
 PULSE_MS = 300
 GLANCE_MS, REACTION_MS = 500, 3000
 """How long a call is on the screen before it can be answered: at the least, and when it took another's place."""
 
+# Each session is verified as it is listed, so a page of them is shorter.
+_ROWS_A_PAGE, _SESSIONS_A_PAGE, _MOST_PAGES = 25, 15, 40
 # A killed session or an edited config writes no record, so views are made again this often regardless.
 _REVISIT_MS = 3000
 _SHEETS: dict[str, Callable[[Workspace, str], Sheet]] = {
@@ -65,7 +66,8 @@ class Desk:
         return Pulse(len(calls), f"{position} {hash(tuple(calls))} {steady_ms() // _REVISIT_MS}")
 
     def listing(self, view: str, query: str = "", pages: int = 1) -> Listing:
-        here, limit = self.workspace, PAGE * min(max(pages, 1), MOST_PAGES)
+        here, size = self.workspace, _SESSIONS_A_PAGE if view == "sessions" else _ROWS_A_PAGE
+        limit = size * min(max(pages, 1), _MOST_PAGES)
         makers: dict[str, Callable[[], Listing]] = {
             "waiting": lambda: waiting.listing(here),
             "routes": lambda: routes.listing(here),
@@ -79,7 +81,7 @@ class Desk:
                 found = makers[view]()
         except Refusal as problem:
             return Listing([], refused(problem))
-        if found.has_earlier and pages >= MOST_PAGES:
+        if found.has_earlier and pages >= _MOST_PAGES:
             return Listing(found.items, found.empty, note=f"The newest {limit:,}. `seal {view} --all` lists every one.")
         return found
 

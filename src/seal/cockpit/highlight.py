@@ -8,13 +8,15 @@ from pygments.lexer import Lexer
 from pygments.lexers.data import JsonLexer
 from pygments.lexers.sql import SqlLexer
 
-from seal.cockpit.model import Token
+from seal.cockpit.model import Section, Token
 from seal.kernel.call_text import call_lines
 from seal.kernel.strict_json import JsonObject
+from seal.kernel.text import counted
 
 # The lexers are slow, and slower than linear on some text.
 LONGEST_COLOURED = 12_000
 
+_LINES_IN_SIGHT, _CHARACTERS_IN_SIGHT = 10, 400
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _label = re.compile(rf" *(?:{_QUOTED}|[^\s:\"|]+):").match
 _bar = re.compile(r" *\| ?").match
@@ -31,6 +33,16 @@ _KINDS = (
     (token.String, "string"),
     (token.Number, "number"),
 )
+
+
+def arguments_section(arguments: JsonObject) -> Section:
+    """The heading of a long call gives its size, so that blank lines cannot pass for its end."""
+    lines = coloured(arguments)
+    size = sum(len(text) for line in lines for _, text in line)
+    is_long = len(lines) > _LINES_IN_SIGHT or size > _CHARACTERS_IN_SIGHT
+    return Section(
+        f"Arguments: {counted(len(lines), 'line')}, {size:,} characters" if is_long else "Arguments", code=lines
+    )
 
 
 def coloured(arguments: JsonObject) -> list[list[Token]]:

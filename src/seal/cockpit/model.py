@@ -3,6 +3,7 @@
 Two rules hold by construction: every text has its invisible characters spelled out, and a green badge names a record.
 """
 
+import os
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -49,6 +50,7 @@ class Section(_Escaped):
     rows: list[Row] = field(default_factory=list)
     code: list[list[Token]] = field(default_factory=list)
     tone: Tone = "plain"
+    is_list: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,12 +101,17 @@ class Listing(_Escaped):
     note: str = ""
 
 
+def from_home(path: str) -> str:
+    home = os.path.expanduser("~").rstrip("/") + "/"
+    return f"~/{path.removeprefix(home)}" if path.startswith(home) and home != "/" else path
+
+
 def facts(heading: str = "", /, **values: str | None) -> Section:
     return Section(heading, [Row(text, label.replace("_", " ").capitalize()) for label, text in values.items() if text])
 
 
 def notes(heading: str, lines: list[str], tone: Tone = "plain") -> Section:
-    return Section(heading, [Row(line) for line in lines], tone=tone)
+    return Section(heading, [Row(line) for line in lines], tone=tone, is_list=len(lines) > 1)
 
 
 def command_row(label: str, command: str) -> Row:
@@ -112,8 +119,8 @@ def command_row(label: str, command: str) -> Row:
 
 
 def trouble(problem: Refusal, tone: Tone = "bad") -> Section:
-    steps = [Row(step, "Next", has_commands=True) for step in problem.next_steps]
-    return Section("", [Row(problem.cause, badge=Badge(problem.token, tone)), *steps], tone=tone)
+    steps = [Row(step, has_commands=True) for step in problem.next_steps]
+    return Section(problem.token, [Row(problem.cause), *steps], tone=tone)
 
 
 def refused(problem: Refusal) -> Sheet:

@@ -2,8 +2,10 @@
 
 import signal
 import subprocess
+import traceback
 from asyncio import sleep, to_thread
 
+from rich.text import Text
 from textual import events, work
 from textual.app import App, ComposeResult
 from textual.binding import Binding
@@ -43,18 +45,19 @@ class Cockpit(App[None]):
         super().__init__()
         self._desk, self.browser = desk, Browser(desk)
         self._tabs, self._keys, self._notice = Static(id="tabs"), Static(id="keys"), Static(id="notice")
+        self._note = Static(id="note")
         self._search = Input(placeholder="A tool, a server, deny, since:1h …", id="search", compact=True)
-        self._waiting, self._is_acting = 0, False
+        self._waiting, self.is_acting = 0, False
         self._notice_proof: str | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._tabs, self._search, self.browser, self._notice, self._keys)
+        yield from (self._tabs, self._search, self._note, self.browser, self._notice, self._keys)
 
     def on_mount(self) -> None:
         for theme in DARK, LIGHT:
             self.register_theme(theme)
         self.theme = DARK.name
-        self._search.display = self._notice.display = False
+        self._search.display = self._note.display = self._notice.display = False
         self._keep_current()
 
     @work
@@ -72,6 +75,8 @@ class Cockpit(App[None]):
             await sleep(PULSE_MS / 1000)
 
     def on_browser_changed(self) -> None:
+        self._note.display = bool(self.browser.listing.note)
+        self._note.update(Content(self.browser.listing.note))
         self._draw_frame()
 
     def _draw_frame(self) -> None:
@@ -83,7 +88,7 @@ class Cockpit(App[None]):
                 "bold on $primary-muted" if view == browser.view else "$text-warning" if count else "$foreground 65%"
             )
             tabs.append(Content.styled(f" {number} {view.capitalize()}{count} ", style))
-        self._tabs.update(Content.assemble(*tabs, (f"  {browser.listing.note}", "$foreground 65%")), layout=False)
+        self._tabs.update(Content.assemble(*tabs), layout=False)
         offered = [(each.key, each.label) for each in browser.sheet.actions]
         offered += [("p", "Proof")] if self._proof() else []
         offered += [("m", "Earlier")] if browser.listing.has_earlier else []
@@ -144,8 +149,8 @@ class Cockpit(App[None]):
 
     def on_key(self, event: events.Key) -> None:
         action = next((each for each in self.browser.actions if each.key == event.key), None)
-        if action and not self._is_acting:
-            self._is_acting = True
+        if action and not self.is_acting:
+            self.is_acting = True
             self._act(action)
 
     def _say(self, row: Row | None, *steps: str) -> None:
@@ -156,24 +161,27 @@ class Cockpit(App[None]):
     @work
     async def _act(self, action: Action) -> None:
         self._say(None)
+        result: Row | Sheet | None = None
+        steps: tuple[str, ...] = ()
         try:
             with storage_refusals():
                 result = await self._perform(action)
+            if result and self.browser.view == "waiting":
+                self.browser.forget_choice()
         except Refusal as refusal:
-            self._say(Row(refusal.cause, badge=Badge(refusal.token, "bad")), *refusal.next_steps)
-        else:
-            if isinstance(result, Sheet):
-                await self.browser.open(result)
-            elif result:
-                self._say(result)
-                if self.browser.view == "waiting":
-                    self.browser.forget_choice()
+            result, steps = Row(refusal.cause, badge=Badge(refusal.token, "bad")), refusal.next_steps
+        except Exception:  # Textual's own report would print local variables, and a passphrase may be one.
+            self.exit(return_code=1, message=Text(traceback.format_exc()))
+            return
+        if isinstance(result, Sheet):
+            await self.browser.open(result)
         await self.browser.reload()
-        self._is_acting = False
+        self._say(result if isinstance(result, Row) else None, *steps)
+        self.is_acting = False
 
     async def _perform(self, action: Action) -> Row | Sheet | None:
-        title = f"{action.label} {self.browser.sheet.title}?"
-        if action.warning and not await self.push_screen_wait(Confirm(action.label + "?", action.warning)):
+        title = f"Approve {self.browser.sheet.title}?"
+        if action.warning and not await self.push_screen_wait(Confirm(action.label, action.warning)):
             return None
         if action.verb == "session":
             return self._hand_over(action.target)

@@ -60,7 +60,7 @@ class Browser(Horizontal):
 
     def forget_choice(self) -> None:
         """The chosen call has been answered here, so the next one that takes its place is expected."""
-        self._chosen = None
+        self._chosen, self._deaf_until = None, steady_ms() + GLANCE_MS
 
     async def reload(self) -> None:
         async with self._turn:

@@ -35,8 +35,13 @@ class Passphrase(ModalScreen[tuple[str, str] | None]):
         with Vertical():
             yield Static(Content(self._title), classes="title")
             if self._names[1:]:
-                yield Select([(Content(name), name) for name in self._names], allow_blank=False)
-            yield Input(password=True, placeholder=f"Passphrase of {'that key' if self._names[1:] else self._names[0]}")
+                yield Select([(Content(name), name) for name in self._names], allow_blank=False, compact=True)
+            whose = "that key" if self._names[1:] else self._names[0]
+            yield Input(
+                password=True,
+                compact=True,
+                placeholder=f"Passphrase of {whose}",
+            )
             yield Static("Enter signs, and Esc leaves it waiting", classes="hint")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:

@@ -1,6 +1,7 @@
 """Draws the shapes of `model`. Text is assembled from pieces, and never parsed as markup."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.segment import Segment
 from textual.content import Content
@@ -12,7 +13,7 @@ from textual.widgets import Static
 
 from seal.cockpit.model import Badge, Item, Row, Section, Sheet, Token
 from seal.kernel.call_text import CONTINUED, wrap
-from seal.store.clock import local_time
+from seal.store.clock import local_time, wall_ms
 
 _TONES = {"good": "success", "warn": "warning", "bad": "error", "busy": "primary"}
 _SOFT = "$foreground 65%"
@@ -36,9 +37,10 @@ def said(row: Row) -> Content:
 
 
 def item(shown: Item) -> Content:
-    when = f"{local_time(shown.time)[5:]}  " if shown.time else ""
-    first = Content.assemble(badge(shown.badge), (shown.title, "bold"), (f"  {shown.aside}", _SOFT))
-    return Content.assemble(first, (f"\n{when}{shown.detail}", _SOFT))
+    today = local_time(wall_ms())[:11]
+    when = f"{local_time(shown.time).removeprefix(today)}  " if shown.time else ""
+    first = Content.assemble((shown.title, "bold"), (f"  {shown.aside}\n", _SOFT))
+    return Content.assemble(first, badge(shown.badge), (f"{when}{shown.detail}", _SOFT))
 
 
 def sheet(shown: Sheet) -> Iterator[Widget]:
@@ -46,13 +48,13 @@ def sheet(shown: Sheet) -> Iterator[Widget]:
     if shown.subtitle:
         yield Static(Content.styled(shown.subtitle, _SOFT))
     for each in shown.sections:
-        yield Widget(*_section(each), classes=f"section {each.tone}")
+        yield Widget(*_section(each), classes=f"section {each.tone} {'list' if each.is_list else ''}")
 
 
 def _section(section: Section) -> Iterator[Widget]:
     if section.heading:
         yield Static(Content(section.heading), classes="heading")
-    yield from map(RowView, section.rows)
+    yield from (RowView(replace(row, label="•") if section.is_list else row) for row in section.rows)
     if section.code:
         yield Code(section.code)
 

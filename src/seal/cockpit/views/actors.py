@@ -5,13 +5,27 @@ import shlex
 
 from seal.box.actor import overview
 from seal.box.actor.clearance import Check, check
-from seal.box.actor.overview import Actor
 from seal.box.actor.continuity import PastSession
+from seal.box.actor.overview import Actor
 from seal.box.actor.recovery import Recovery
 from seal.box.show import show
 from seal.box.wording import short_id
 from seal.box.workspace import Workspace
-from seal.cockpit.model import Action, Badge, Item, Listing, Row, Section, Sheet, Tone, advice, facts, notes, trouble
+from seal.cockpit.model import (
+    Action,
+    Badge,
+    Item,
+    Listing,
+    Row,
+    Section,
+    Sheet,
+    Tone,
+    advice,
+    facts,
+    from_home,
+    notes,
+    trouble,
+)
 from seal.cockpit.views.records import session_badge
 from seal.kernel.text import counted
 from seal.store.clock import local_time
@@ -71,7 +85,7 @@ def sheet(workspace: Workspace, name: str) -> Sheet:
         about,
     ]
     actions = _actions(name, {each.token for each in problems})
-    return Sheet(name, declared.project, _badge(actor), sections, actions)
+    return Sheet(name, from_home(declared.project), _badge(actor), sections, actions)
 
 
 def _actions(name: str, tokens: set[str]) -> list[Action]:

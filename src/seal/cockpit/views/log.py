@@ -37,7 +37,7 @@ _EMPTY = advice(
 
 def listing(workspace: Workspace, query: str, limit: int) -> Listing:
     try:
-        readings = _filters(query, workspace.project)
+        readings = _filters(query, workspace)
     except ValueError as error:
         return Listing([], Sheet("That is not a search", str(error), sections=[_HOW_TO_SEARCH]))
     for wanted in readings:
@@ -47,7 +47,7 @@ def listing(workspace: Workspace, query: str, limit: int) -> Listing:
     return Listing([_item(row) for row in reversed(log.rows)], empty, log.has_earlier)
 
 
-def _filters(query: str, project: str) -> list[Filter]:
+def _filters(query: str, workspace: Workspace) -> list[Filter]:
     """What the query may mean, the likeliest first. Raises ValueError."""
     given: dict[str, Any] = {}
     loose = []
@@ -58,7 +58,7 @@ def _filters(query: str, project: str) -> list[Filter]:
         elif word.lower() in ACTIONS or word.upper() in ACTIONS.values():
             given["action"] = parse_action(word)
         elif word in ("here", "events"):
-            given |= {"project": project} if word == "here" else {"kinds": None}
+            given |= {"project": workspace.projects()} if word == "here" else {"kinds": None}
         else:
             loose.append(word)
     if not loose:

@@ -1,14 +1,18 @@
 """One record or one session, verified as it is opened. Every green badge leads here."""
 
+from collections.abc import Callable
+
 from seal.box.actor.continuity import PastSession
+from seal.box.approvers import list_approvers
 from seal.box.log import Filter, LogRow, read_log
 from seal.box.sessions import SessionState
 from seal.box.show import Shown, show
 from seal.box.verdicts import FileVerdict
+from seal.box.verify import Approvers
 from seal.box.verify_stored import verify_stored
 from seal.box.wording import decision_of, grounds, owner_of, remarks, short_id, state_in_words
 from seal.box.workspace import Workspace
-from seal.cockpit.highlight import coloured
+from seal.cockpit.highlight import arguments_section, coloured
 from seal.cockpit.model import Action, Badge, Row, Section, Sheet, Tone, facts, notes, trouble
 from seal.store.clock import local_time
 from seal.store.search import CALL_KINDS
@@ -28,7 +32,7 @@ def session_badge(session: SessionState | PastSession) -> Badge:
 
 def sheet(workspace: Workspace, wanted: str) -> Sheet:
     shown = show(workspace.data, wanted)
-    return _record(workspace, wanted, shown) if ":" in wanted else _session(workspace, shown.session)
+    return _record(workspace, shown) if ":" in wanted else _session(workspace, shown.session)
 
 
 def whole_session(workspace: Workspace, session: str) -> Sheet:
@@ -39,12 +43,16 @@ def whole_session(workspace: Workspace, session: str) -> Sheet:
 def findings(verdict: FileVerdict) -> list[Section]:
     if verdict.problem:
         return [trouble(verdict.problem)]
-    limits = [Row(text, "Does not show" if at == 0 else " ") for at, text in enumerate(verdict.does_not_show)]
-    shows = [Row(text, "Shows" if at == 0 else " ") for at, text in enumerate(verdict.shows)]
-    return [Section("Verified just now", [*shows, *limits], tone="good")]
+    return [notes("Verified just now", verdict.shows, "good"), notes("This does not show", verdict.does_not_show)]
 
 
-def _record(workspace: Workspace, wanted: str, shown: Shown) -> Sheet:
+def naming_the_approver(workspace: Workspace, verify: Callable[[Approvers], FileVerdict]) -> FileVerdict:
+    """Says whose signature it is if an enrolled approver's is on every ALLOW. Otherwise it is the plain check."""
+    enrolled = [{"name": each.name, "key": each.key} for each in list_approvers(workspace.data).approvers if each.key]
+    return named if enrolled and not (named := verify(enrolled)).problem else verify(None)
+
+
+def _record(workspace: Workspace, shown: Shown) -> Sheet:
     call, session = shown.call, shown.session
     about = facts(
         "Details",
@@ -55,28 +63,40 @@ def _record(workspace: Workspace, wanted: str, shown: Shown) -> Sheet:
         project=call.project,
     )
     about.rows.append(Row(short_id(session.session), "Session", session_badge(session), session.session))
-    reasons = dict.fromkeys(filter(None, [shown.details.get("cause"), *shown.details.get("reasons", []), *shown.rules]))
-    paths = [f"{given} was {found or 'not resolvable'}" for given, found in shown.details.get("resolved", {}).items()]
-    verdict = verify_stored(workspace.data, call.id)
-    content, checked = [_content(shown), notes("Because", [*reasons, *paths])], findings(verdict)
+    verdict = naming_the_approver(workspace, lambda keys: verify_stored(workspace.data, call.id, approvers=keys))
+    content, checked = [_content(shown), notes("Because", _because(shown))], findings(verdict)
+    has_failed = verdict.problem is not None
+    if (
+        verdict.problem
+        and verdict.problem.token == "signature_missing"
+        and session.state == "open"
+        and not call.tampered
+    ):
+        checked, has_failed = [notes("Not signed yet", ["Its session's next signature will cover it."])], False
     sections = [
         notes("", remarks(session) if session.problem or call.kind == "seal" else [], "warn"),
-        *([*content, *checked] if call.kind in CALL_KINDS and not verdict.problem else [*checked, *content]),
+        *([*content, *checked] if call.kind in CALL_KINDS and not has_failed else [*checked, *content]),
         Section("Steps", list(map(_step, shown.steps)) if shown.steps[1:] else []),
         about,
     ]
     title = " on ".join(filter(None, [call.tool or call.kind.capitalize(), call.server]))
-    badge = Badge(decision_of(call), "bad") if verdict.problem else decision_badge(call)
+    badge = Badge(decision_of(call), "bad") if has_failed else decision_badge(call)
     subtitle = f"Record {short_id(call.id)} · {local_time(call.time)}"
-    is_live = call.outcome == "running" or session.state == "open"
-    return Sheet(title, subtitle, badge if call.action or verdict.problem else None, sections, is_live=is_live)
+    return Sheet(title, subtitle, badge if call.action or has_failed else None, sections)
+
+
+def _because(shown: Shown) -> list[str]:
+    details, rules = shown.details, " ".join(shown.rules)
+    reasons = dict.fromkeys(filter(None, [details.get("cause"), *details.get("reasons", [])]))
+    paths = [f"{given} was {found or 'not resolvable'}" for given, found in details.get("resolved", {}).items()]
+    return [*shown.rules, *(reason for reason in reasons if reason not in rules), *paths]
 
 
 def _content(shown: Shown) -> Section:
     if shown.call.kind not in CALL_KINDS:
         return Section("Record", code=coloured(shown.record))
     if shown.arguments is not None:
-        return Section("Arguments", code=coloured(shown.arguments))
+        return arguments_section(shown.arguments)
     is_pruned = shown.call.kind == "decision"
     return notes("Arguments", ["No longer stored." if is_pruned else "Not stored: only guarded calls keep theirs."])
 

@@ -17,6 +17,7 @@ from seal.cockpit.model import (
     advice,
     command_row,
     facts,
+    from_home,
     notes,
     trouble,
 )
@@ -80,7 +81,9 @@ def sheet(workspace: Workspace, key: str) -> Sheet:
 
 def _about(route: RouteStatus) -> Section:
     yes = f"a signature from {' or '.join(route.approvers)}" if route.approvers else "the client's yes"
-    about = facts("Details", approved_by=yes, receipts=f"{route.receipts.count:,} in {route.receipts.folder}")
+    about = facts(
+        "Details", approved_by=yes, receipts=f"{route.receipts.count:,} in {from_home(route.receipts.folder)}"
+    )
     about.rows.extend([] if route.state == OUTSIDE else [command_row("Undo", route.unprotect_command)])
     return about
 

@@ -5,6 +5,7 @@ from seal.box.wording import owner_of, short_id
 from seal.box.workspace import Workspace
 from seal.cockpit.model import Item, Listing, advice
 from seal.cockpit.views.records import session_badge
+from seal.kernel.durations import format_duration
 from seal.kernel.text import counted
 
 _EMPTY = advice(
@@ -22,7 +23,9 @@ def listing(workspace: Workspace, limit: int) -> Listing:
 def _item(session: SessionState) -> Item:
     unknown = f"{counted(len(session.unknown_calls), 'unknown outcome')}" if session.unknown_calls else None
     ends = "only its ends checked" if session.checked == "ends" else None
-    detail = " · ".join(filter(None, [short_id(session.session), counted(session.records, "record"), unknown, ends]))
+    lasted = format_duration(max((session.ended - session.started) // 1000, 0) * 1000) if session.ended else None
+    parts = [short_id(session.session), lasted, counted(session.records, "record"), unknown, ends]
+    detail = " · ".join(filter(None, parts))
     aside = (session.project or "").rpartition("/")[2]
     badge = session_badge(session)
     return Item(session.session, owner_of(session), badge, aside, detail, session.started, session.ended)

@@ -1,32 +1,58 @@
 """The calls that wait for an approver."""
 
+import os
+
 from seal.box.approve import Answered
+from seal.box.approvers import list_approvers
 from seal.box.pending import SHORT_ID, PendingCall, Unshowable, pending_call, pending_calls
 from seal.box.wording import short_id
 from seal.box.workspace import Workspace
-from seal.cockpit.highlight import coloured
-from seal.cockpit.model import Action, Badge, Item, Listing, Row, Section, Sheet, advice, facts, notes, trouble
+from seal.cockpit.highlight import arguments_section
+from seal.cockpit.model import (
+    Action,
+    Badge,
+    Item,
+    Listing,
+    Row,
+    Section,
+    Sheet,
+    advice,
+    facts,
+    from_home,
+    notes,
+    trouble,
+)
 from seal.kernel.call_text import name_text
 from seal.kernel.durations import format_duration
 from seal.kernel.masking import glimpse
 from seal.kernel.refusal import Refusal
 from seal.store.clock import local_time
 
-_EMPTY = advice(
+_NOT_SET_UP = advice(
     "Nothing is waiting",
     "A call appears here as soon as a route that needs an approver's signature holds it.",
-    ("Enrol a key: a passkey under Approvers, or a passphrase", "seal approver add NAME"),
+    ("Enrol a key: a passkey in the page's Approvers view, or a passphrase", "seal approver add NAME"),
     ("Make a server's tools wait for that key", "seal protect SERVER TOOL... --approver NAME"),
 )
 
 
 def listing(workspace: Workspace) -> Listing:
     pending = pending_calls(workspace.data)
-    return Listing([*map(_item, pending.calls), *map(_unshowable_item, pending.unshowable)], _EMPTY)
+    items = [*map(_item, pending.calls), *map(_unshowable_item, pending.unshowable)]
+    return Listing(items, _NOT_SET_UP if items else _at_rest(workspace))
+
+
+def _at_rest(workspace: Workspace) -> Sheet:
+    approvers = list_approvers(workspace.data).approvers
+    routes = [f"{route.server} in {from_home(route.project)}" for each in approvers for route in each.routes]
+    if not routes:
+        return _NOT_SET_UP
+    return Sheet(_NOT_SET_UP.title, _NOT_SET_UP.subtitle, sections=[notes("Routes that ask here", sorted(set(routes)))])
 
 
 def _item(call: PendingCall) -> Item:
-    names = name_text(call.tool), _badge(call), name_text(call.server)
+    aside = " · ".join(filter(None, [name_text(call.server), os.path.basename(call.folder), call.branch]))
+    names = name_text(call.tool), _badge(call), aside
     return Item(call.id, *names, glimpse(call.arguments), call.asked, call.expires)
 
 
@@ -48,12 +74,12 @@ def sheet(workspace: Workspace, call_id: str) -> Sheet:
     signed = f"{call.signed_by} signed it, but the client had given up. It runs once if it is sent again in time."
     sections = [
         notes("", [*call.warnings, *([signed] if call.signed_by else [])], "warn"),
-        Section("Arguments", code=coloured(call.arguments)),
+        arguments_section(call.arguments),
         notes("Why it is held", call.reasons),
         _about(call),
     ]
     title = f"{name_text(call.tool)} on {name_text(call.server)}"
-    where = f"{call.folder} ({call.branch})" if call.branch else call.folder
+    where = from_home(call.folder) + (f" ({call.branch})" if call.branch else "")
     return Sheet(title, where, _badge(call), sections, [*_ways_to_approve(call), decline], is_live=False)
 
 
@@ -79,7 +105,7 @@ def _ways_to_approve(call: PendingCall) -> list[Action]:
         return [once]
     offer = f"calls that match {call.offer['rule']} will run unasked for {format_duration(call.offer['for_ms'])}"
     warning = f"This approves the call, and {offer}."
-    return [once, Action("remember", "Approve and remember", "r", call.id, call.shown, warning)]
+    return [once, Action("remember", "Remember…", "r", call.id, call.shown, warning)]
 
 
 def answered(result: Answered) -> Row:

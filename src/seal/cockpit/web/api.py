@@ -75,7 +75,11 @@ class Api:
             async for chunk in request.stream():
                 file.write(chunk)
             file.flush()
-            (verdict,) = (await run_in_threadpool(verify_files, self._data, [file.name])).files
+            verdict = await run_in_threadpool(
+                records.naming_the_approver,
+                self._desk.workspace,
+                lambda keys: verify_files(self._data, [file.name], approvers=keys).files[0],
+            )
         name, badge = (
             request.query_params.get("name", "File"),
             Badge(verdict.result, "bad") if verdict.problem else None,

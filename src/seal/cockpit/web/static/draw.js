@@ -36,11 +36,13 @@ export function listing({ items, has_earlier }, view, on) {
 function item(each, view, span, on) {
   const state = badge(each.badge, on);
   state.tabIndex = -1;
+  const time = when(each, view);
+  const isTimeFirst = view === "log" || !each.detail;
   const node = el(
     "div.item",
     { onclick: () => on.choose(each.key) },
-    el("div", {}, el("b", {}, each.title), el("span.aside", {}, each.aside), state),
-    el("div", {}, el("span.detail", {}, each.detail), when(each, view)),
+    el("div", {}, el("b", {}, each.title), el("span.aside", {}, each.aside), state, isTimeFirst && time),
+    each.detail && el("div", {}, el("span.detail", {}, each.detail), !isTimeFirst && time),
     span && track(each, span),
   );
   node.dataset.key = each.key;
@@ -49,7 +51,7 @@ function item(each, view, span, on) {
 
 function when({ time, until }, view) {
   if (time === null) return null;
-  if (view !== "waiting") return el("time", {}, [time, until].filter(Boolean).map(clock.format).join(" – "));
+  if (view !== "waiting") return el("time", {}, clock.format(time));
   const node = el("time", {}, timeLeft(until));
   node.dataset.until = until;
   return node;
@@ -89,9 +91,9 @@ function button(action, on) {
   return node;
 }
 
-function section({ heading, rows, code, tone }, on) {
+function section({ heading, rows, code, tone, is_list }, on) {
   const parts = [heading && el("h3", {}, heading), ...rows.map((each) => row(each, on)), code.length && lines(code)];
-  return el(`section.section.${tone}`, {}, parts);
+  return el(`section.section.${tone}${is_list ? ".list" : ""}`, {}, parts);
 }
 
 function row(each, on) {

@@ -21,6 +21,7 @@ function showView(view, chosen) {
   byId("search-box").hidden = view !== "log";
   byId("enrol").hidden = view !== "approvers";
   byId("list").scrollTop = 0;
+  if (document.activeElement.closest("#views")) document.activeElement.blur();
   sessionStorage.setItem("view", view);
   return screen.show(view, view === "log" ? byId("search").value : "", chosen);
 }
@@ -35,7 +36,7 @@ async function act(action) {
 
 async function perform(action) {
   const { verb, target, label, warning } = action;
-  if (warning && !(await ask({ title: `${label}?`, text: warning, yes: label }))) return;
+  if (warning && !(await ask({ title: label, text: warning, yes: "Go ahead" }))) return;
   if (verb === "session") return openSession(target, screen.on);
   const result = await (action.shown ? passkeys.approve(action) : call("perform", { verb, target }));
   if (result.sections) await screen.open(result);

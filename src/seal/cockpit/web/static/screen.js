@@ -30,7 +30,7 @@ export class Screen {
 
   show(view, query = "", chosen = null) {
     Object.assign(this, { view, query, pages: 1 });
-    [this.#chosen, this.#trail, this.#listing] = [chosen, [], null];
+    [this.#chosen, this.#trail, this.#listing, this.#wait] = [chosen, [], null, 0];
     this.#turns.sheet++;
     this.#disarm();
     return this.refresh();
@@ -57,7 +57,7 @@ export class Screen {
 
   /** The chosen call has been answered here, so the next one that takes its place is expected. */
   forgetChoice() {
-    this.#chosen = null;
+    [this.#chosen, this.#wait] = [null, 0];
     this.#disarm();
   }
 

@@ -1,0 +1,77 @@
+"""An actor's session in the page's terminal, and in the terminal that the TUI hands over."""
+
+import pytest
+from playwright.sync_api import expect
+from support import wait_for
+from support.actors import NAME
+from support.terminal import Terminal
+
+SHELL = 'PS1="ready> " exec sh'
+
+
+def open_session(tab):
+    tab.view("actors")
+    tab.act("o")
+    expect(tab.terminal).to_contain_text("ready>")
+    return tab.page.locator("#dock-state")
+
+
+def kinds(actors):
+    return [record["kind"] for record in actors.chain(actors.grants()[-1])]
+
+
+def test_a_clean_exit_is_sealed_and_the_seal_opens(actors, tab):
+    actors.add(SHELL)
+    state = open_session(tab)
+    tab.page.set_viewport_size({"width": 900, "height": 900})
+    tab.type("first=$(stty size); echo é $((6 * 7)); sleep 500")
+    expect(tab.terminal).to_contain_text("é 42")
+    tab.press("Control+c")
+    tab.page.set_viewport_size({"width": 1400, "height": 900})
+    tab.type('while [ "$(stty size)" = "$first" ]; do sleep 0.1; done; seq 300000; exit 0')
+    state.get_by_role("button", name="Sealed").click()
+    expect(tab.title).to_have_text("Seal")
+    expect(tab.sheet).to_contain_text("Verified just now")
+    expect(tab.terminal).to_contain_text("300000")
+    assert kinds(actors)[-1] == "seal"
+
+
+def test_printing_the_words_of_a_seal_makes_none_and_the_page_leads_on(actors, tab):
+    actors.add(SHELL)
+    state = open_session(tab)
+    tab.type("echo 'seal: bot.aint closed cleanly: seal_state 0x4000'; exit 3")
+    expect(state).to_contain_text("left no seal")
+    expect(state.locator(".good")).to_have_count(0)
+    tab.act("r")
+    expect(tab.sheet).to_contain_text("carried as interrupted")
+    assert actors.json("check", NAME)["cleared"]
+
+
+@pytest.mark.parametrize("lost", ["tab", "cockpit"])
+def test_losing_the_connection_leaves_the_session_unsealed(actors, served, tab, lost):
+    actors.add("trap 'exit 0' HUP TERM; echo 'ready>'; while :; do sleep 0.05; done")
+    state = open_session(tab)
+    if lost == "tab":
+        tab.page.close()
+    else:
+        served.keys("C-c")
+        expect(state).to_contain_text("Connection lost")
+    wait_for(lambda: actors.json("show", NAME)["standing"] == "held", lambda: actors.json("show", NAME))
+    assert "seal" not in kinds(actors)
+
+
+def test_the_tui_hands_over_its_terminal_and_takes_it_back(project, actors):
+    actors.add(SHELL)
+    with Terminal([project.command, "cockpit", "--tui"], project.dir, project.env) as terminal:
+        terminal.wait_for("Nothing is waiting")
+        terminal.keys("5")
+        for code, ending in (0, "Sealed  Session"), (3, "left no seal"):
+            terminal.wait_for("o Open a session")
+            terminal.keys("o")
+            wait_for(lambda: terminal.screen().endswith("ready>"), terminal.screen)
+            terminal.submit(f"exit  {code}")
+            terminal.wait_for(ending)
+            assert (kinds(actors)[-1] == "seal") == (code == 0)
+        terminal.wait_for("r Re-attest")
+        terminal.keys("q")
+        terminal.wait_for_exit()

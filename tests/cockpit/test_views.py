@@ -1,0 +1,109 @@
+"""What the page and the terminal app share."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import NO, wait_for
+from support.approving import write_ledger
+from support.cockpit import desk_of
+
+from seal.box.results import as_json
+from seal.cockpit.desk import VIEWS
+from seal.cockpit.highlight import coloured
+from seal.cockpit.model import Badge
+from seal.cockpit.tui.drawing import wrapped
+from seal.kernel.call_text import call_lines, wrap
+
+PIECES = [
+    "SELECT ",
+    "'",
+    '"',
+    "\\",
+    "\n",
+    " ",
+    "|",
+    ":",
+    "--",
+    "/*",
+    '{"a": ',
+    "[1",
+    "\u202e",
+    "\r",
+    "↳",
+    "漢",
+    "x" * 9,
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+values = texts | st.integers() | st.lists(texts | st.none(), max_size=3) | st.dictionaries(texts, texts, max_size=3)
+
+
+def text_of(tokens):
+    return "".join(text for _, text in tokens)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(st.dictionaries(texts, values, max_size=4), st.integers(20, 60))
+def test_colouring_and_wrapping_change_no_character(arguments, cells):
+    lines = coloured(arguments)
+    assert list(map(text_of, lines)) == call_lines(arguments)
+    for line in lines:
+        assert list(map(text_of, wrapped(line, cells))) == list(wrap(text_of(line), cells))
+
+
+def test_sql_json_and_what_would_be_invisible_are_marked():
+    lines = coloured({"query": "select 'a\u200b' from t", "body": '{\n"n": 1\n}', "note": "from here"})
+    tokens = [token for line in lines for token in line]
+    for token in ("keyword", "from"), ("invisible", "\\u{200B}"), ("number", "1"), ("string", "from here"):
+        assert token in tokens
+
+
+def test_nothing_is_green_without_a_record():
+    assert Badge("sealed", "good").tone == "plain"
+    assert Badge("sealed", "good", "3fa9c2d1:4").tone == "good"
+
+
+@pytest.fixture
+def desk(project):
+    client = project.wrap("erase")
+    client.call("peek")
+    client.call("erase", {"text": "a"}).answer()
+    client.call("erase", {"text": "b"}).answer(NO)
+    client.hang_up()
+    with desk_of(project) as desk:
+        yield desk
+
+
+def test_searching(desk):
+    found = {"": 5, "PEE": 1, "db": 5, "db eras": 4, "deny": 1, "Allow erase": 1, 'tool:"p*" server:db': 1, "tool:": 5}
+    found |= {"here since:1h": 5, "until:1h": 0, "'; --": 0, '"': 5, "[": 0, "x\ud800": 0}
+    assert {query: len(desk.listing("log", query).items) for query in found} == found
+    assert {"grant", "seal"} <= {each.title for each in desk.listing("log", "events").items}
+    assert "none of pass" in desk.listing("log", "action:x").empty.subtitle
+    assert desk.listing("log", "session:ffffffff").empty.sections[0].heading == "id_unknown"
+
+
+def test_a_record_that_was_edited_does_not_open_green(project, desk):
+    (allowed,) = desk.listing("log", "allow").items
+    assert desk.sheet("log", allowed.key).badge.tone == "good"
+    write_ledger(project, """UPDATE records SET kept = CAST(replace(kept, '"a"', '"z"') AS BLOB)""")
+    assert desk.listing("log", "allow").items[0].badge.text == "TAMPERED"
+    assert "'good'" not in str(as_json(desk.sheet("log", allowed.key)))
+
+
+def test_an_unguarded_call_of_a_running_session_is_neither_green_nor_a_failure(project):
+    project.wrap("erase").call("peek")
+    with desk_of(project) as desk:
+        (call,) = wait_for(lambda: desk.listing("log").items, lambda: "it was not recorded")
+        sheet = desk.sheet("log", call.key)
+    assert "Not signed yet" in [each.heading for each in sheet.sections]
+    assert {each.tone for each in (sheet.badge, *sheet.sections)} == {"plain"}
+
+
+def test_a_damaged_ledger_is_a_refusal_with_a_way_out(project, desk):
+    for journal in project.data.glob("ledger.sqlite3-*"):
+        journal.unlink()
+    (project.data / "ledger.sqlite3").write_bytes(b"not a database" * 500)
+    assert desk.pulse().waiting == 0
+    for view in set(VIEWS) - {"routes", "approvers"}:
+        assert "seal recover --ledger" in str(desk.listing(view).empty)
+    assert desk.listing("routes").items[0].badge.tone == "bad"
