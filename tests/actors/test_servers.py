@@ -7,6 +7,7 @@ import sys
 import pytest
 from support import FAKE_SERVER, approving, eventually, wait_for
 from support.actors import LINGER, NAME, answer, code_on, descendants, wait_until_gone
+from support.http_stub import HttpStub
 
 ERASE = 'erase {"text": "the table"}'
 PROMPT = "Seal asks for bot.aint"
@@ -172,3 +173,16 @@ def test_a_large_result_crosses_the_bridge(actors, project):
     actors.add_client()
     assert actors.run(f'peek {{"size": {8 << 20}}}').returncode == 0
     assert len(replies(project)[0]) > 8 << 20
+
+
+def test_a_remote_server_needs_no_network_inside_and_local_only_takes_it_away(actors, project):
+    project.seal("unprotect", "db")
+    with HttpStub() as stub:
+        project.declare_servers(db={"type": "http", "url": stub.url})
+        project.protect("erase")
+        actors.add_client()
+        assert actors.run("peek").returncode == 0
+        assert len(stub.got("peek")) == 1
+    project.seal("posture", "local-only")
+    actors.add_shell("--mcp", "db", "--replace")
+    assert json.loads(actors.output("cat $SEAL_MCP_CONFIG")) == {"mcpServers": {}}

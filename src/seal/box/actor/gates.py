@@ -1,5 +1,6 @@
 """An actor's way to its servers: one socket for each, and one gate process outside the sandbox for each connection."""
 
+import signal
 import socket
 import subprocess
 import time
@@ -9,6 +10,7 @@ from functools import partial
 
 from seal.box.actor import bridge
 from seal.box.actor.console import Console
+from seal.box.actor.keeper import signal_descendants
 from seal.box.actor.plan import Plan, Server
 from seal.box.actor.sandbox import PYTHON
 from seal.clients.wrapper_entry import seal_command
@@ -122,5 +124,6 @@ class Gates:
             try:
                 gate.process.wait(max(deadline - time.monotonic(), 0.1))
             except subprocess.TimeoutExpired:
+                signal_descendants(gate.process.pid, signal.SIGKILL)
                 gate.process.kill()
                 gate.process.wait()

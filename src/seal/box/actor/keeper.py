@@ -122,7 +122,7 @@ def _supervise(actor: "subprocess.Popen[bytes]", job: Job, channel: socket.socke
             return -signal.SIGKILL
         if asked:
             # Bubblewrap would answer the signal by killing the whole sandbox.
-            _signal_descendants(asked[0], spare=actor.pid if job.is_bubblewrap else None)
+            signal_descendants(os.getpid(), asked[0], spare=actor.pid if job.is_bubblewrap else None)
             deadline = deadline or time.monotonic() + _GRACE_S
     return code
 
@@ -142,14 +142,14 @@ def _end_everything(patience_s: float) -> None:
         while True:
             _reap(0)
             if time.monotonic() >= deadline:
-                _signal_descendants(signal.SIGKILL)
+                signal_descendants(os.getpid(), signal.SIGKILL)
             time.sleep(_POLL_S)
 
 
-def _signal_descendants(number: int, spare: int | None = None) -> None:
+def signal_descendants(pid: int, number: int, spare: int | None = None) -> None:
     import psutil
 
-    for process in psutil.Process().children(recursive=True):
+    for process in psutil.Process(pid).children(recursive=True):
         if process.pid != spare:
             with suppress(psutil.Error):
                 process.send_signal(number)
