@@ -6,36 +6,36 @@ from collections.abc import Iterable
 from itertools import chain
 
 from seal.box.log import Filter, LogRow, follow, read_log, whole_log
+from seal.box.wording import (
+    WHEN,
+    decision_of,
+    grounds,
+    parse_action,
+    parse_moment,
+    short_id,
+)
 from seal.cli import options, tables
 from seal.cli.output import Line, complain, say, say_json
 from seal.kernel.text import visible
 from seal.store.clock import local_time
 from seal.store.layout import DataFolder
 
-_ACTIONS = {"pass": "PASS", "allow": "ALLOW", "ask": "INPUT_REQUIRED", "deny": "BLOCK"}
 _COLOURS = {"ALLOW": "green", "INPUT_REQUIRED": "yellow", "BLOCK": "red", "TAMPERED": "red"}
 _ROOM_FOR_ARGUMENTS = 30
 
 
 def configure(parser: ArgumentParser) -> None:
-    moment = options.checked(tables.parse_moment)
+    moment = options.checked(parse_moment)
     tables.add_scope(parser)
     parser.add_argument("--tool", metavar="NAME", help="a name or a glob")
-    parser.add_argument("--action", type=options.checked(_action), help="pass, allow, ask or deny")
+    parser.add_argument("--action", type=options.checked(parse_action), help="pass, allow, ask or deny")
     parser.add_argument("--session", metavar="ID", help="a session's id, or the start of one")
-    parser.add_argument("--since", type=moment, metavar="WHEN", help=tables.WHEN)
+    parser.add_argument("--since", type=moment, metavar="WHEN", help=WHEN)
     parser.add_argument("--until", type=moment, metavar="WHEN", help="likewise")
     parser.add_argument("--events", action="store_true", help="also grants, seals, and acts such as protect and prune")
     tables.add_limit(parser, 50)
     parser.add_argument("-f", "--follow", action="store_true", help="keep printing what is recorded")
     parser.add_argument("--json", action="store_true", help="print JSON Lines, one versioned object a row")
-
-
-def _action(text: str) -> str:
-    action = _ACTIONS.get(text.lower(), text.upper())
-    if action not in _ACTIONS.values():
-        raise ValueError(f'"{text}" is none of pass, allow, ask (INPUT_REQUIRED) and deny (BLOCK)')
-    return action
 
 
 def run(arguments: Namespace) -> int:
@@ -88,14 +88,4 @@ def _lines(table: tables.Table, page: list[LogRow]) -> list[str]:
 def cells(row: LogRow) -> list[str]:
     server = f"{row.server} ({row.actor})" if row.server and row.actor else row.server or row.actor
     words = [server, row.tool, decision_of(row), grounds(row), row.outcome]
-    return [tables.short_id(row.id), local_time(row.time), *(word or "-" for word in words)]
-
-
-def decision_of(row: LogRow) -> str:
-    return "TAMPERED" if row.tampered else row.action or row.kind
-
-
-def grounds(row: LogRow) -> str:
-    """Who or what decided."""
-    by = row.answered_by or (", ".join(row.rules) if row.token in (None, "policy_denied") else "")
-    return f"{row.token}: {by}" if row.token and by else row.token or by
+    return [short_id(row.id), local_time(row.time), *(word or "-" for word in words)]

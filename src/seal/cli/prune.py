@@ -3,7 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from seal.box.prune import Pruned, prune
-from seal.cli import options, tables
+from seal.box.wording import (
+    WHEN,
+    parse_moment,
+)
+from seal.cli import options
 from seal.cli.output import report, section
 from seal.cli.progress import progress_bar
 from seal.kernel.text import counted
@@ -12,8 +16,8 @@ from seal.store.layout import DataFolder
 
 
 def configure(parser: ArgumentParser) -> None:
-    moment = options.checked(tables.parse_moment)
-    parser.add_argument("--before", required=True, type=moment, metavar="WHEN", help=tables.WHEN)
+    moment = options.checked(parse_moment)
+    parser.add_argument("--before", required=True, type=moment, metavar="WHEN", help=WHEN)
     parser.add_argument("--dry-run", action="store_true", help="only count what would go")
     options.add_json(parser)
 

@@ -3,14 +3,18 @@
 from argparse import ArgumentParser, Namespace
 
 from seal.box.sessions import Sessions, SessionState, list_sessions
+from seal.box.wording import (
+    owner_of,
+    remarks,
+    short_id,
+    state_in_words,
+)
 from seal.cli import options, tables
 from seal.cli.output import Line, report
-from seal.kernel.text import counted
 from seal.store.clock import local_time
 from seal.store.layout import DataFolder
 
 _COLOURS = {"sealed": "green", "open": "bold", "tampered": "red"}
-_IN_WORDS = {"reattested": "re-attested", "tampered": "TAMPERED"}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,24 +44,5 @@ def _render(result: Sessions) -> list[str]:
 
 
 def _cells(each: SessionState) -> list[str]:
-    owner = " for ".join(filter(None, [each.server, each.actor and f"actor {each.actor}"])) or each.lineage
-    when, proof = local_time(each.started), tables.short_id(each.proof or "-")
-    return [tables.short_id(each.session), when, owner, str(each.records), state_in_words(each), proof]
-
-
-def state_in_words(each: SessionState) -> str:
-    return _IN_WORDS.get(each.state, each.state)
-
-
-def remarks(each: SessionState) -> list[str]:
-    found = [f"{each.problem.token}: {each.problem.cause}"] if each.problem else []
-    if each.unknown_calls:
-        ids = ", ".join(map(tables.short_id, each.unknown_calls[:5])) + (", …" if each.unknown_calls[5:] else "")
-        found.append(f"{counted(len(each.unknown_calls), 'call')} with an unknown outcome: {ids}")
-    if each.unrecorded:
-        found.append(f"{counted(each.unrecorded, 'record')} could not be stored at the time")
-    if each.checked == "ends" and not each.problem:
-        found.append(
-            f"only its ends were checked; `seal verify --ledger {tables.short_id(each.session)}` checks it all"
-        )
-    return found
+    when, proof = local_time(each.started), short_id(each.proof or "-")
+    return [short_id(each.session), when, owner_of(each), str(each.records), state_in_words(each), proof]

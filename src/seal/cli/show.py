@@ -4,10 +4,15 @@ from argparse import ArgumentParser, Namespace
 
 from seal.box.log import LogRow
 from seal.box.show import Shown, show
+from seal.box.wording import (
+    decision_of,
+    grounds,
+    remarks,
+    short_id,
+    state_in_words,
+)
 from seal.cli import options, tables
-from seal.cli.log import decision_of, grounds
 from seal.cli.output import Line, report, section
-from seal.cli.sessions import remarks, state_in_words
 from seal.kernel.call_text import call_lines
 from seal.kernel.strict_json import JsonObject, readable
 from seal.store.clock import local_time
@@ -55,7 +60,7 @@ def _render(shown: Shown) -> list[str]:
         *section("Because", reasons),
         *section("Paths", paths),
         *section("Steps", steps),
-        *section("Next", [f"seal verify --ledger {tables.short_id(call.id)}"]),
+        *section("Next", [f"seal verify --ledger {short_id(call.id)}"]),
     ]
 
 
@@ -71,4 +76,4 @@ def _json(value: JsonObject) -> list[str]:
 
 def _step(row: LogRow) -> list[str]:
     detail = row.outcome if row.kind == "outcome" else grounds(row)
-    return [tables.short_id(row.id), local_time(row.time), decision_of(row), detail or ""]
+    return [short_id(row.id), local_time(row.time), decision_of(row), detail or ""]

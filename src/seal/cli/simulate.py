@@ -4,6 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from seal.box.log import Filter
 from seal.box.simulate import Change, Simulation, simulate
+from seal.box.wording import (
+    WHEN,
+    parse_moment,
+    short_id,
+)
 from seal.box.workspace import Workspace
 from seal.cli import options, tables
 from seal.cli.output import Line, report, section
@@ -16,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("server", nargs="?", metavar="SERVER", help="only this server's calls")
     parser.add_argument("tools", nargs="*", metavar="TOOL", help="a new selection; without it, the recorded one stays")
     parser.add_argument("--policy", required=True, metavar="FILE", help="the rules to try, in TOML")
-    parser.add_argument("--since", type=options.checked(tables.parse_moment), metavar="WHEN", help=tables.WHEN)
+    parser.add_argument("--since", type=options.checked(parse_moment), metavar="WHEN", help=WHEN)
     parser.add_argument("--everywhere", action="store_true", help="every project's calls")
     tables.add_limit(parser, 50)
     options.add_json(parser)
@@ -52,5 +57,5 @@ def _render(result: Simulation) -> list[str]:
 
 
 def _cells(change: Change) -> list[str]:
-    call = [tables.short_id(change.id), local_time(change.time), change.server, change.tool]
+    call = [short_id(change.id), local_time(change.time), change.server, change.tool]
     return [*call, change.was, change.now, ", ".join(change.rules) or "-", change.arguments]

@@ -4,27 +4,10 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 
 from seal.box.workspace import Workspace
 from seal.cli import options
-from seal.kernel.durations import parse_duration
 from seal.kernel.text import visible
-from seal.store.clock import wall_ms
-
-WHEN = "a date (2026-03-01), a time (2026-03-01T14:30), today, yesterday, now, or how long ago (90m, 30d)"
-
-
-def parse_moment(text: str) -> int:
-    """Milliseconds. A time without a zone is local. Raises ValueError."""
-    word, midnight = text.strip().lower(), datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    named = {"now": datetime.now(), "today": midnight, "yesterday": midnight - timedelta(days=1)}
-    try:
-        if word[-1:] in "smhd":
-            return wall_ms() - parse_duration(word)
-        return int((named.get(word) or datetime.fromisoformat(word.upper())).timestamp() * 1000)
-    except (ValueError, OverflowError):
-        raise ValueError(f'"{text}" is not {WHEN}') from None
 
 
 def add_scope(parser: ArgumentParser) -> None:
@@ -41,11 +24,6 @@ def add_limit(parser: ArgumentParser, default: int) -> None:
 
 def projects_of(arguments: Namespace) -> list[str] | None:
     return Workspace.here().projects() if arguments.here else None
-
-
-def short_id(full: str) -> str:
-    session, colon, seq = full.partition(":")
-    return f"{session[:8]}{colon}{seq}"
 
 
 def terminal_width() -> int | None:
