@@ -38,6 +38,7 @@ REFUSED = {
     "arguments is a string": (peek_with(b'"{}"'), 77, -32600),
     "129 levels": (peek_with(b'{"a":' + b"[" * 126 + b"]" * 126 + b"}"), 77, -31000),
     "100,000 levels": (peek_with(b'{"a":' + b"[" * 100_000 + b"]" * 100_000 + b"}"), 77, -31000),
+    "id in the middle": (b'{"jsonrpc":"2.0","method":"vendor/thing","id":77,"params":{}}', 77, -32601),
     "unknown method": (CALL.replace(b"tools/call", b"tools/invoke"), 77, -32601),
 }
 

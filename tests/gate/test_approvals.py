@@ -46,6 +46,7 @@ ANSWERS = [
     ({"action": "accept", "content": {"approve": "true"}}, "response_malformed"),
     ({"action": "accept", "content": {"approve": 1}}, "response_malformed"),
     ({"action": "decline", "content": {"approve": True}}, "declined"),
+    ({"action": "accept", "content": {"approve": True, "a_row00005": "SELECT 1"}}, "response_malformed"),
     ({"content": {"approve": True}}, "response_malformed"),
     ([], "response_malformed"),
 ]
@@ -176,7 +177,7 @@ def test_numbers_keep_their_digits_in_the_dialog_the_receipt_and_the_server(proj
 
 def test_a_call_too_long_for_any_form_says_where_to_read_it(project):
     held = project.wrap("erase").call("erase", {"text": "row\n" * 50_000 + "the very end"})
-    record_id = re.search(r"NOT SHOWN IN FULL.* seal show (\S+)", held.form["message"])[1]
+    record_id = re.search(r"NOT SHOWN IN FULL.{1,30} seal show (\w+:\d+)", json.dumps(held.form))[1]
     assert "the very end" in project.seal("show", record_id).stdout
 
 

@@ -209,3 +209,22 @@ def test_a_server_that_reads_slowly_causes_back_pressure(project):
     assert all("result" in client.read(30) for _ in range(100))
     sender.join()
     assert client.peak_megabytes() < 70
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        b'Received: {"method":"tools/call","id":$ID}\n{"jsonrpc":"2.0","id":$ID,"result":{"x":1}}',
+        b'{"jsonrpc":"2.0","id":$ID.0,"result":{"x":1}}',
+        b'{"jsonrpc":"2.0","id":$ID,"method":null,"error":null,"result":{"x":1}}',
+    ],
+    ids=["after a log line", "a fraction for an id", "null members"],
+)
+def test_an_answer_in_an_unusual_form_arrives(project, lines):
+    client = project.wrap("erase")
+    assert client.step(emit(client, lines + b"\n")).result == {"x": 1}
+
+
+def test_a_refusal_does_not_deny_that_an_earlier_leg_was_sent(project):
+    question = project.wrap("ask_back", era="modern").call("ask_back").answer()
+    assert "had already begun" in question.answer(OK, arguments={"other": 1}).text

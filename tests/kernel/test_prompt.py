@@ -209,8 +209,8 @@ def test_deep_nesting_does_not_multiply_the_text():
 
 def test_a_call_too_long_for_any_form_says_so_at_both_ends():
     form = form_for({"text": "\n" * 1_000_000})
-    assert len(field_rows(form)) == prompt.FIELD_ROWS + 1
-    assert "NOT SHOWN IN FULL" in form["message"]
+    assert len(field_rows(form)) == prompt.FIELD_ROWS + 2
+    assert "NOT SHOWN IN FULL" in field_rows(form)[0]
     assert "NOT SHOWN IN FULL" in field_rows(form)[-1]
 
 

@@ -161,3 +161,26 @@ def test_a_url_that_cannot_be_used(bridge, stored, url, token):
     step = bridge(url).hello()
     assert token_of(step) == token
     assert b"hunter2" not in stored() + step.text.encode()
+
+
+def own_error(status, text, has_id=True):
+    error = {"code": -32603, "message": text}
+    return lambda visit: visit.reply(
+        status, {"jsonrpc": "2.0", "id": visit.message["id"] if has_id else None, "error": error}
+    )
+
+
+def test_the_servers_own_words_reach_the_client_and_cost_no_session(stub, bridge):
+    client = bridge(stub.url).open()
+    for status, has_id in (500, True), (404, True), (200, False):
+        stub.on["peek"] = own_error(status, "Debug session abc not found", has_id)
+        assert "Debug session abc not found" in client.call("peek").text
+    assert len(stub.got("initialize")) == 1
+
+
+def test_a_call_fails_if_the_answer_to_its_question_cannot_be_delivered(stub, bridge):
+    question = {"jsonrpc": "2.0", "id": 1, "method": "elicitation/create", "params": {"message": "Sure?"}}
+    stub.on["peek"] = lambda visit: (visit.stream(question), visit.hang())
+    stub.on["answer"] = lambda visit: visit.reply(503)
+    step = bridge(stub.url).open().call("peek").answer()
+    assert (token_of(step), step.message["error"]["code"]) == ("remote_server_error", UNKNOWN)

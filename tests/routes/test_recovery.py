@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from support.mishaps import bound_by_file_modes, killed_at_each_step
@@ -126,3 +128,16 @@ def test_a_missing_key_is_never_replaced_silently(project):
     assert project.seal("key", "--new").stdout not in (old_key, "")
     assert "ran" in project.wrap("erase").call("erase").answer().text
     assert project.seal("verify", *project.receipts()).returncode == 0
+
+
+def test_a_ledger_that_was_tampered_with_stops_no_wrapper_and_can_be_set_aside(project):
+    client = project.wrap("erase")
+    client.call("erase").answer()
+    client.kill()
+    with closing(sqlite3.connect(project.data / "ledger.sqlite3")) as ledger, ledger:
+        ledger.execute("UPDATE records SET body = replace(body, 'ALLOW', 'BLOCK') WHERE instr(body, 'ALLOW')")
+    project.wrap("erase").quit()
+    assert project.records("reattest")[0]["intact"] is False
+    assert project.seal("verify", "--ledger").returncode == 1
+    assert project.seal("recover", "--ledger").returncode == 0
+    assert project.seal("verify", "--ledger").returncode == 0

@@ -70,8 +70,10 @@ def _served_name(workspace: Workspace, path: str) -> str | None:
 def recover_ledger(data: DataFolder) -> Recovered:
     """Starts a new ledger, whose first record names the old one."""
     with operation_lock(data.root):
-        if not os.path.exists(data.ledger) or ledger_problem(data) is None:
-            raise Refusal("recovery_not_needed", "the ledger is not damaged", "Run `seal doctor`. Nothing was changed.")
+        if not os.path.exists(data.ledger) or not (ledger_problem(data) or _fails_verification(data)):
+            raise Refusal(
+                "recovery_not_needed", "the ledger is sound and verifies", "Run `seal doctor`. Nothing was changed."
+            )
         folders = [f"{data.lineages}/{name}" for name in names_in(data.lineages)]
         if any(
             is_held(f"{folder}/{name}") for folder in folders for name in names_in(folder) if name.endswith(".lease")
@@ -87,6 +89,12 @@ def recover_ledger(data: DataFolder) -> Recovered:
         archive = _set_aside(data.ledger, suffix)
         events.record(data, "recover", {"archive": archive})
     return Recovered(archive)
+
+
+def _fails_verification(data: DataFolder) -> bool:
+    from seal.box.verify_ledger import verify_ledger
+
+    return any(verdict.problem for verdict in verify_ledger(data).files)
 
 
 def ledger_problem(data: DataFolder) -> Refusal | None:

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from seal.box.terms import Terms, new_route
+from seal.box.terms import Terms, new_route, pin_policy
 from seal.box.workspace import Workspace
 from seal.clients.claude_code.mcp_json import expand
 from seal.clients.entries import Command, Launch, Remote, fingerprint
@@ -14,8 +14,8 @@ from seal.kernel.strict_json import JsonObject, digest
 from seal.store import route_notes
 from seal.store.files import make_folder, remove
 from seal.store.layout import WRAP
-from seal.store.locks import project_lock
-from seal.store.routes import Route, load_route
+from seal.store.locks import operation_lock, project_lock
+from seal.store.routes import DEFAULT_EXPIRES_MS, Route, load_route
 
 
 class Address(NamedTuple):
@@ -35,16 +35,24 @@ class Address(NamedTuple):
 
 
 def activate_wrap(workspace: Workspace, server: str, terms: Terms, target: list[str] | Address) -> Activation:
-    """The record rules, with its pinned policy and any updates, until the command line itself is changed."""
+    """The record rules, with its pinned policy and any updates, except in what the command line has changed."""
+    if not terms.selection and terms.policy_file is None:
+        raise Refusal("selection_invalid", "no tool is selected", "Name the tools after NAME, or give --policy FILE.")
     path = workspace.data.state_file(workspace.project, WRAP, server)
     entry, launch = _entry_and_launch(target)
-    given = terms._replace(policy_file=terms.policy_file and os.path.abspath(terms.policy_file))
-    source = {"kind": "command line", "terms": digest(given), "pins_first_list": True}
-    if not _is_current(load_route(path), source, entry):
-        with project_lock(workspace.data, workspace.project):
-            if not _is_current(earlier := load_route(path), source, entry):
-                _enrol(_route_for(workspace, path, server, terms, earlier, source), entry, earlier)
-    return activate(path, launch)
+    terms = terms._replace(policy_file=terms.policy_file and os.path.abspath(terms.policy_file))
+    source = {"kind": "command line", "terms": terms._asdict(), "pins_first_list": True}
+    # Another command line with the same name must not get in between, or this one would be served on its terms.
+    with operation_lock(os.path.dirname(path)):
+        if not _is_current(load_route(path), source, entry):
+            with project_lock(workspace.data, workspace.project):
+                earlier = load_route(path)
+                if earlier is None or earlier.phase == "removed":
+                    route = new_route(workspace, path, WRAP, server, terms)
+                else:
+                    route = _follow(workspace, earlier, terms)
+                _enrol(route._replace(source=source), entry, earlier)
+        return activate(path, launch)
 
 
 def _entry_and_launch(target: list[str] | Address) -> tuple[JsonObject, Launch]:
@@ -67,13 +75,29 @@ def _is_current(route: Route | None, source: JsonObject, entry: JsonObject) -> b
     )
 
 
-def _route_for(
-    workspace: Workspace, path: str, server: str, terms: Terms, earlier: Route | None, source: JsonObject
-) -> Route:
-    if earlier is None or earlier.phase == "removed":
-        return new_route(workspace, path, WRAP, server, terms)._replace(source=source)
-    route = earlier if earlier.source == source else new_route(workspace, path, WRAP, server, terms)
-    return route._replace(id=earlier.id, source=source, revision=earlier.revision + 1)
+def _follow(workspace: Workspace, route: Route, terms: Terms) -> Route:
+    """Takes each term that the command line has changed. The others stay as they were pinned or updated."""
+    from seal.box.approvers import pin_approvers
+
+    before = route.source.get("terms", {})
+    changed = {name for name, value in terms._asdict().items() if before.get(name) != value}
+    selection = route.policy["selection"]
+    if "selection" in changed:
+        added = [text for text in selection if text not in (*before.get("selection", ()), *terms.selection)]
+        selection = [*terms.selection, *added]
+    if "policy_file" in changed:
+        policy, policy_file = pin_policy(workspace, Terms(selection, terms.policy_file))
+    else:
+        pin_policy(workspace, Terms(selection))  # Refuses a selection that cannot be read.
+        policy, policy_file = route.policy | {"selection": selection}, route.policy_file
+    return route._replace(
+        policy=policy,
+        policy_file=policy_file,
+        expires_ms=(terms.expires_ms or DEFAULT_EXPIRES_MS) if "expires_ms" in changed else route.expires_ms,
+        exclusive=bool(terms.exclusive) if "exclusive" in changed else route.exclusive,
+        approvers=pin_approvers(workspace.data, terms.approvers or []) if "approvers" in changed else route.approvers,
+        revision=route.revision + 1,
+    )
 
 
 def _enrol(route: Route, entry: JsonObject, earlier: Route | None) -> None:

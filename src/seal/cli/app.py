@@ -63,7 +63,9 @@ _SUMMARIES = {name: summary for group in (*COMMANDS.values(), _UNLISTED) for nam
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        output.complain(f"{self.prog}: {message}", f"Run `{self.prog} --help` for usage.")
+        output.complain(
+            f"{self.prog}: {message}", *self.format_usage().splitlines(), f"Run `{self.prog} --help` for usage."
+        )
         raise SystemExit(2)
 
 
@@ -96,7 +98,7 @@ def _run_command(name: str, argv: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would fail again when it flushes at exit.
         return 1
     except (Refusal, OSError) as error:
-        fix = "Free some space or restore access to that path, then run the same command again."
+        fix = "Check that path, your access to it and the space on its disk, then run the same command again."
         refusal = error if isinstance(error, Refusal) else Refusal("storage_unavailable", str(error), fix)
         output.refuse(refusal, as_json=getattr(arguments, "json", False))
         return 1

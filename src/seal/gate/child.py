@@ -42,6 +42,7 @@ class ChildServer:
             os.close(its_stdin)
             os.close(its_stdout)
         self._status: str | None = None
+        self._is_stopped = False
         self._descendants: list[psutil.Process] | None = None
         widen(self.reader)
         widen(self.writer)
@@ -62,7 +63,8 @@ class ChildServer:
 
     def stop(self) -> None:
         self.close_input()
-        if self._signal(signal.SIGTERM):
+        was_stopped, self._is_stopped = self._is_stopped, True
+        if not was_stopped and self._signal(signal.SIGTERM):
             deadline = time.monotonic() + _TERM_TO_KILL_S
             while time.monotonic() < deadline and self._signal(0):
                 time.sleep(0.005)

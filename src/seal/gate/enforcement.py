@@ -18,8 +18,12 @@ from seal.kernel.records import Entry
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, digest
 from seal.store import route_notes
-from seal.store.clock import wall_ms
+from seal.store.clock import steady_ms, wall_ms
 from seal.store.routes import Route
+
+# A commit that had to wait for the ledger may have given the client time to change its mind.
+_SLOW_COMMIT_MS = 50
+_HAD_BEGUN = "The server had already begun this call before it asked for input: check before sending it again."
 
 
 class Case(NamedTuple):
@@ -45,13 +49,18 @@ class Enforcer:
             return
         continuation = approval.continuation if approval else None
         resumed = continuations.resume(continuation, request) if continuation else {}
+        started_ms = steady_ms()
         try:
             allowed, *remembered = self._evidence.sign(*self._entries(case, resumed))
         except Refusal as unrecorded:
             self._link.to_client(wire.refused_call(request, unrecorded))
             return
         approval_id, leg = approval.id if approval else None, continuation.round if continuation else 0
-        self._link.forward(request, Clearance(decision.call, allowed.fields["seq"], approval_id, leg), resumed)
+        clearance = Clearance(decision.call, allowed.fields["seq"], approval_id, leg)
+        if steady_ms() - started_ms > _SLOW_COMMIT_MS and self._link.is_being_cancelled(request):
+            self._evidence.unsent(clearance)
+        else:
+            self._link.forward(request, clearance, resumed)
         for record in remembered:
             self._permissions.add(record)
         if approval:
@@ -65,11 +74,13 @@ class Enforcer:
                 self._evidence.file_receipt(record)
         except Refusal as unrecorded:
             warn(str(unrecorded))
-        for request, decision, _, _ in cases:
+        for request, decision, approval, _ in cases:
             if answered_by_no_person(decision.verdict.token, decision.inputs):
                 self._note_dialog(unseen=True)
-            if request and decision.refusal:
-                self._link.to_client(wire.refused_call(request, decision.refusal))
+            if request and (refusal := decision.refusal):
+                if approval and approval.continuation:
+                    refusal = Refusal(refusal.token, refusal.cause, _HAD_BEGUN)
+                self._link.to_client(wire.refused_call(request, refusal))
 
     def _entries(self, case: Case, resumed: JsonObject) -> list[Entry]:
         _, decision, approval, reply = case

@@ -2,7 +2,7 @@
 
 import os
 
-from seal.gate.link import Flight
+from seal.gate.link import Clearance, Flight
 from seal.gate.streams import warn
 from seal.kernel.approvals import Call
 from seal.kernel.receipts import wants_receipt
@@ -81,6 +81,9 @@ class Evidence:
         kept = {"result": keep(new_salt(), sha256(result.rstrip(b"\r\n")))} if result else {}
         self.note(Entry("outcome", wall_ms(), {"call": flight.clearance.seq, "outcome": outcome, **more}, kept))
 
+    def unsent(self, clearance: Clearance) -> None:
+        self.note(Entry("outcome", wall_ms(), {"call": clearance.seq, "outcome": "error", "why": "never_sent"}))
+
     def rejected_line(self, token: str) -> None:
         self.note(Entry("rejected", wall_ms(), {"action": "BLOCK", "token": token}))
 
@@ -90,9 +93,10 @@ class Evidence:
             self.flush_at_ms = steady_ms() + _BATCH_MS
 
     def flush(self) -> None:
+        """Never waits for another writer, since all traffic would wait with it."""
         try:
-            self.session.write()
-            self.flush_at_ms = None
+            self.session.write_if_free()
+            self.flush_at_ms = steady_ms() + _BATCH_MS if self.session.pending else None
         except STORAGE_ERRORS:
             self.flush_at_ms = steady_ms() + _RETRY_MS
 

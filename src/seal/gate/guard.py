@@ -44,7 +44,7 @@ class Guard:
             self._link.pass_call(request, line)
         else:
             via = self._asker.way_to_ask(request)
-            decision = self._judge_call(params, self._asker.channel if via else None, drift)
+            decision = self._judge_call(params, len(line), self._asker.channel if via else None, drift)
             if decision.verdict.action == "PASS":
                 self._link.pass_call(request, line)
             elif decision.verdict.action == "INPUT_REQUIRED" and via:
@@ -78,12 +78,13 @@ class Guard:
         self._end(list(self.approvals.open.values()), "withdrawn")
         self._permissions.close()
 
-    def _judge_call(self, params: JsonObject, channel: str | None, fault: Refusal | None) -> Decision:
-        call = Call.of(params, new_salt())
+    def _judge_call(self, params: JsonObject, size: int, channel: str | None, fault: Refusal | None) -> Decision:
+        call = Call.of(params, new_salt(), size)
         decision = self._decider.decide(call, channel, fault)
         if decision.verdict.action in ("PASS", "BLOCK"):
             return decision
-        if "requestState" in params or "inputResponses" in params:  # They would skip the server's own question.
+        # Either could skip a question of the server's own.
+        if params.get("requestState") is not None or params.get("inputResponses") is not None:
             return self._decider.decide(call, channel, None, self.approvals.spend(None, call, None, 0))
         if not params.keys() <= CALL_MEMBERS:
             fault = _UNSHOWN_MEMBERS

@@ -1,15 +1,20 @@
 """What both halves of the gate know of the connection: who the client is, and which requests are open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from seal.kernel import wire
 from seal.kernel.approvals import Approval, Call, Via
-from seal.kernel.frames import RequestId
+from seal.kernel.frames import RequestId, read_client_line
+from seal.kernel.lines import Overlong
+from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
 from seal.store.clock import wall_ms
 
 Send = Callable[[bytes], None]
+LookAhead = Callable[[], Iterable[bytes | Overlong]]
+"""The lines that the client has sent and the gate has yet to get to."""
 
 
 class Clearance(NamedTuple):
@@ -35,7 +40,8 @@ class Flight(NamedTuple):
 class Link:
     """Requests are keyed by `str(id)`, because some SDKs take a response to "7" for one to 7."""
 
-    def __init__(self, to_client: Send, to_server: Send) -> None:
+    def __init__(self, to_client: Send, to_server: Send, look_ahead: LookAhead = tuple) -> None:
+        self._look_ahead = look_ahead
         self.to_client, self.to_server = to_client, to_server
         self.in_flight: dict[str, Flight] = {}
         self.held: dict[str, Approval] = {}
@@ -54,6 +60,15 @@ class Link:
         params |= {key: given[key] for key in ("_meta", "task") if key in given}
         self.to_server(wire.request(request["id"], "tools/call", params | resumed))
         self.in_flight[str(request["id"])] = Flight(request["id"], "tools/call", 0, clearance.call.tool, clearance)
+
+    def is_being_cancelled(self, request: JsonObject) -> bool:
+        for line in self._look_ahead():
+            with suppress(Refusal):
+                message = read_client_line(line)
+                cancelled = wire.member(message, "params").get("requestId")
+                if message.get("method") == "notifications/cancelled" and str(cancelled) == str(request["id"]):
+                    return True
+        return False
 
     def hold(self, request: JsonObject, approval: Approval) -> None:
         approval.request = request

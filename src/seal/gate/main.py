@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,8 @@ def serve(
     activate: Callable[[], Activation], actor: JsonObject | None = None, open_desk: "OpenDesk" = route_desk
 ) -> int:
     """Serves one client on stdin and stdout. Returns the exit code."""
+    if sys.stdin is None or sys.stdout is None:  # Closed: the next file to be opened would take their place.
+        return 1
     gc.disable()  # Nothing that is imported is garbage.
     signals = Signals()
     try:

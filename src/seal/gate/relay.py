@@ -1,6 +1,7 @@
 """The loop that moves bytes. One thread, so every decision sees a settled state."""
 
 import select
+from collections import deque
 from collections.abc import Callable
 
 from seal.gate.desk import Desk
@@ -11,6 +12,7 @@ from seal.gate.streams import Inbox, Outbox
 from seal.gate.traffic import Traffic
 from seal.gate.upstream import Upstream
 from seal.kernel import limits
+from seal.kernel.lines import Overlong
 from seal.store.clock import steady_ms
 
 SERVER_EXIT, CLIENT_EOF = "server_exit", "eof"
@@ -28,6 +30,11 @@ class Ends:
     def __init__(self, upstream: Upstream) -> None:
         self.from_client, self.to_client = Inbox(0), Outbox(1)
         self.from_server, self.to_server = Inbox(upstream.reader), Outbox(upstream.writer)
+        self.unread: deque[bytes | Overlong] = deque()
+
+    def read_client(self) -> deque[bytes | Overlong]:
+        self.unread += self.from_client.read()
+        return self.unread
 
 
 class Relay:
@@ -43,7 +50,7 @@ class Relay:
             ends.from_client.descriptor: self._read_client,
             ends.from_server.descriptor: self._read_server,
             signals.descriptor: self._read_signals,
-        } | ({desk.fileno(): guard.on_desk} if desk else {})
+        } | ({desk.fileno(): self._read_desk} if desk else {})
         self._is_busy = True
         self.ending: str | None = None
         self.signalled = False
@@ -70,8 +77,8 @@ class Relay:
                 reader()
             else:
                 (ends.to_client if descriptor == ends.to_client.descriptor else ends.to_server).flush()
-        if ends.to_client.closed:
-            self._end(CLIENT_EOF)
+        if ends.to_client.closed or ends.to_server.closed:
+            self._end(CLIENT_EOF if ends.to_client.closed else SERVER_EXIT)
 
     def _wait_ms(self) -> int | None:
         """Does what is due, and says how long it is until the next thing will be."""
@@ -89,12 +96,13 @@ class Relay:
     def _choose_interests(self) -> None:
         """Back-pressure: a side is not read while what it sent is piling up for a slow reader."""
         ends = self._ends
+        askers = self._read_client, self._read_desk
         wanted = dict.fromkeys(self._readers, select.POLLIN)
         wanted |= {outbox.descriptor: select.POLLOUT for outbox in (ends.to_client, ends.to_server) if outbox.waiting}
         if ends.from_server.ended or ends.to_client.waiting > _HIGH_WATER:
             del wanted[ends.from_server.descriptor]
         if self.ending:
-            del wanted[ends.from_client.descriptor]
+            wanted = {each: events for each, events in wanted.items() if self._readers.get(each) not in askers}
         elif ends.to_server.waiting > _HIGH_WATER or ends.to_client.waiting > _UNREAD_REPLIES:
             wanted[ends.from_client.descriptor] = 0  # A hang-up is still reported.
         for descriptor in self._interests.keys() - wanted.keys():
@@ -105,11 +113,16 @@ class Relay:
         self._is_busy = bool(ends.to_client.waiting or ends.to_server.waiting)
 
     def _read_client(self) -> None:
-        inbox = self._ends.from_client
-        for line in inbox.read():
-            self._traffic.from_client(line)
-        if inbox.ended:
+        unread = self._ends.read_client()
+        while unread:
+            self._traffic.from_client(unread.popleft())
+        if self._ends.from_client.ended:
             self._end(CLIENT_EOF)
+
+    def _read_desk(self) -> None:
+        self._guard.on_desk()
+        if self._ends.unread:  # The guard has looked ahead.
+            self._read_client()
 
     def _read_server(self) -> None:
         inbox = self._ends.from_server

@@ -1,6 +1,7 @@
 """Lines in and bytes out, over descriptors that never block."""
 
 import os
+import select
 from collections import deque
 from contextlib import suppress
 
@@ -70,6 +71,7 @@ class Outbox:
 
 
 def warn(text: str) -> None:
-    """For the client's log. A closed stderr is no reason to stop."""
+    """For the client's log. A closed or full stderr is no reason to stop."""
     with suppress(OSError):
-        os.write(2, f"{visible(text)}\n".encode())
+        if select.select([], [2], [], 0)[1]:
+            os.write(2, visible(text).encode()[:4000] + b"\n")

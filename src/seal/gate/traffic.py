@@ -6,6 +6,7 @@ from seal.gate.evidence import Evidence
 from seal.gate.guard import Guard
 from seal.gate.link import Flight, Link
 from seal.gate.streams import warn
+from seal.gate.tool_lists import ToolLists
 from seal.kernel import limits, wire
 from seal.kernel.frames import is_id, read_client_line, salvage_id, too_large
 from seal.kernel.lines import Overlong, edges
@@ -13,7 +14,6 @@ from seal.kernel.pins import Pins
 from seal.kernel.refusal import Refusal
 from seal.kernel.server_frames import label_dialogs, read_server_line
 from seal.kernel.strict_json import JsonObject
-from seal.store import route_notes
 from seal.store.routes import Route
 
 _ID_IN_USE = Refusal("request_id_in_use", "a request with this id is still open", "Give each request its own id.")
@@ -26,7 +26,7 @@ class Traffic:
     def __init__(
         self, route: Route, pins: Pins, link: Link, guard: Guard, evidence: Evidence, conditions: Conditions
     ) -> None:
-        self._route, self._pins, self._link, self._guard = route, pins, link, guard
+        self._route, self._tool_lists, self._link, self._guard = route, ToolLists(route, pins), link, guard
         self._evidence, self._conditions = evidence, conditions
         self.server_has_answered = False
 
@@ -151,19 +151,17 @@ class Traffic:
         if flight.method == "initialize" and result:
             self._link.is_legacy = str(result.get("protocolVersion")) < wire.MODERN_VERSION
         elif flight.method == "tools/list" and isinstance(result.get("tools"), list):
-            pins, was_learning, last_page = self._pins, self._pins.learning, result.get("nextCursor") is None
-            pins.observe(result["tools"], first_page=flight.first_page, last_page=last_page)
-            if last_page:
-                route_notes.note_tools(self._route, pins, first_list=was_learning)
+            self._tool_lists.on_page(result, is_first=flight.first_page)
 
     def _lose_response(self, line: bytes | Overlong, cause: str) -> None:
-        flight = self._link.in_flight.get(str(request_id)) if (request_id := salvage_id(line)) is not None else None
-        if flight:
-            self._fail(
-                flight, Refusal("server_response_unreadable", f"the server's answer was lost: {cause}", _CHECK_FIRST)
-            )
-        elif isinstance(line, bytes) and not line.isspace():
-            warn(f"seal: the server printed: {edges(line).decode(errors='replace').rstrip()}")
+        text = line.edges if isinstance(line, Overlong) else edges(line)
+        is_response = text.lstrip().startswith(b"{") and (b'"result"' in text or b'"error"' in text)
+        request_id = salvage_id(line) if is_response else None
+        if request_id is not None and (flight := self._link.in_flight.get(str(request_id))):
+            lost = Refusal("server_response_unreadable", f"the server's answer was lost: {cause}", _CHECK_FIRST)
+            self._fail(flight, lost)
+        elif not text.isspace():
+            warn(f"seal: the server printed: {text.decode(errors='replace').rstrip()}")
 
     def _fail(self, flight: Flight, refusal: Refusal) -> None:
         del self._link.in_flight[str(flight.id)]

@@ -24,7 +24,7 @@ class Upstream(Protocol):
         """Closes `writer`, which asks the server to finish."""
 
     def stop(self) -> None:
-        """Ends whatever is left, within about 150 ms."""
+        """Ends whatever is left, within about 150 ms. A second call does nothing."""
 
 
 def start_upstream(

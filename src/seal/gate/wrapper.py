@@ -44,7 +44,7 @@ class Wrapper:
         conditions = Conditions(activation, evidence.announce)
         self._desk = desk = open_desk(route, evidence.session)
         self._ends = ends = Ends(upstream)
-        self._link = link = Link(ends.to_client.send, ends.to_server.send)
+        self._link = link = Link(ends.to_client.send, ends.to_server.send, ends.read_client)
         self._guard = guard = Guard(route, policy, pins, link, evidence, conditions, desk)
         self._traffic = Traffic(route, pins, link, guard, evidence, conditions)
         self._relay = Relay(ends, upstream, signals, self._traffic, guard, evidence, desk)
@@ -52,9 +52,11 @@ class Wrapper:
     def run(self) -> int:
         """Returns the exit code. Raises a Refusal if the server ended before the client had asked it anything."""
         ended = self._relay.run()
-        self._guard.close()
+        # The server first: a kill in what follows costs only the seal, and the next wrapper accounts for that.
         self._let_server_finish(ended)
         refusal = self._server_death() if ended == SERVER_EXIT else _CLOSED
+        self._upstream.stop()
+        self._guard.close()
         was_asked = bool(self._link.in_flight) or self._traffic.server_has_answered
         if ended == SERVER_EXIT and {flight.method for flight in self._link.in_flight.values()} == {"server/discover"}:
             self._link.in_flight.clear()  # Some servers exit on this probe. Silence makes the client start afresh.
@@ -81,7 +83,7 @@ class Wrapper:
         relay.drain(lambda: ends.from_server.ended and bool(self._upstream.exit_status()), patience, _HURRIED_MS)
 
     def _server_death(self) -> Refusal:
-        status = self._upstream.exit_status() or "closed its output"
+        status = self._upstream.exit_status() or "closed its input or output"
         if self._traffic.server_has_answered:
             return Refusal(
                 "server_exited", f"the server {status}; outcome unknown", _CHECK_FIRST, "Reconnect the server."

@@ -13,7 +13,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from seal.kernel import limits
-from seal.kernel.question import APPROVE_FIELD, REMEMBER_FIELD
+from seal.kernel.question import APPROVE_FIELD, REMEMBER_FIELD, ROW_FIELD
 from seal.kernel.records import Kept, keep
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
@@ -40,11 +40,14 @@ class Call(NamedTuple):
     arguments: JsonObject
     salt: str
     kept: Kept
+    size: int
+    """What it costs to hold, in bytes."""
 
     @classmethod
-    def of(cls, params: JsonObject, salt: str) -> "Call":
+    def of(cls, params: JsonObject, salt: str, line_bytes: int = 0) -> "Call":
         arguments = params.get("arguments") or {}
-        return cls(params, params["name"], arguments, salt, keep(salt, arguments))
+        kept = keep(salt, arguments)
+        return cls(params, params["name"], arguments, salt, kept, max(line_bytes, len(kept.raw)))
 
     def is_same(self, other: "Call") -> bool:
         """Compares canonical bytes, since to Python 1, 1.0 and true are equal."""
@@ -105,11 +108,11 @@ class Approvals:
         self._open_bytes = self._ended_bytes = 0
 
     def has_room_for(self, call: Call) -> bool:
-        return len(self.open) < limits.OPEN_APPROVALS and self._open_bytes + len(call.kept.raw) <= limits.HELD_BYTES
+        return len(self.open) < limits.OPEN_APPROVALS and self._open_bytes + call.size <= limits.HELD_BYTES
 
     def add(self, approval: Approval) -> None:
         self.open[approval.handle] = approval
-        self._open_bytes += len(approval.call.kept.raw)
+        self._open_bytes += approval.call.size
 
     def get(self, handle: str, via: Via) -> Approval | None:
         approval = self.open.get(handle) or self._ended.get(handle)
@@ -156,10 +159,10 @@ class Approvals:
     def _close(self, approval: Approval, state: ApprovalState) -> None:
         approval.state = state
         self._ended[approval.handle] = self.open.pop(approval.handle)
-        self._open_bytes -= len(approval.call.kept.raw)
-        self._ended_bytes += len(approval.call.kept.raw)
+        self._open_bytes -= approval.call.size
+        self._ended_bytes += approval.call.size
         while len(self._ended) > limits.OPEN_APPROVALS or (self._ended_bytes > _ENDED_BYTES and len(self._ended) > 1):
-            self._ended_bytes -= len(self._ended.popitem(last=False)[1].call.kept.raw)
+            self._ended_bytes -= self._ended.popitem(last=False)[1].call.size
 
 
 def read_reply(result: object, client: str) -> Reply:
@@ -170,8 +173,13 @@ def read_reply(result: object, client: str) -> Reply:
         return Reply("decline", client)
     if action == "cancel":
         return Reply("cancel", client)
-    if action == "accept" and content.get(APPROVE_FIELD) is True:
+    if action == "accept" and content.get(APPROVE_FIELD) is True and not _has_typed_text(content):
         return Reply("yes", client, remember=content.get(REMEMBER_FIELD) is True)
     if action == "accept" and content.get(APPROVE_FIELD) is False:
         return Reply("unticked", client)
     return Reply("malformed", client)
+
+
+def _has_typed_text(content: JsonObject) -> bool:
+    """The rows of a long call are text fields. Someone who types in one may believe that they changed the call."""
+    return any(key.startswith(ROW_FIELD) and isinstance(text, str) and text.strip() for key, text in content.items())

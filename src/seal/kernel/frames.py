@@ -5,6 +5,7 @@ forwarded, in whole or in part.
 """
 
 import re
+from contextlib import suppress
 from math import isinf
 from typing import Any
 
@@ -67,7 +68,11 @@ def is_id(value: object) -> bool:
 
 
 def salvage_id(line: bytes | Overlong) -> RequestId | None:
-    """The id of a line that could not be read, where it stands first or last, as every SDK writes it."""
+    """The id of a refused line. If that is not even JSON, the id has to stand first or last, as the SDKs write it."""
+    if isinstance(line, bytes):
+        with suppress(ValueError):
+            message = parse(line)
+            return message["id"] if type(message) is dict and is_id(message.get("id")) else None
     found = re.search(_ID_AT_AN_EDGE % (_ID, _ID), line.edges if isinstance(line, Overlong) else edges(line))
     try:
         return parse(found[1] or found[2]) if found else None

@@ -31,13 +31,15 @@ class Pins:
     def __init__(self, pinned: Definitions | None) -> None:
         self.learning = pinned is None
         """True until the first whole list has been seen, on a route that had no pins."""
+        self.trusted = True
+        """False while the selection does not fit the server. No tool then counts as seen."""
         self.pinned = pinned or {}
         self.differing: dict[str, Pin] = {}
         self.vanished: list[str] = []
         self.listed: Definitions = {}
 
     def of(self, tool: str) -> Pin:
-        return self.differing.get(tool) or ("same" if tool in self.pinned else "unseen")
+        return self.differing.get(tool) or ("same" if self.trusted and tool in self.pinned else "unseen")
 
     def observe(self, tools: Iterable[object], *, first_page: bool, last_page: bool) -> None:
         page = definitions(tools)

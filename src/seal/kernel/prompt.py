@@ -5,11 +5,12 @@ that fit, and every further row is the description of a field of its own, which 
 `approve`. A field's value cannot carry a second row: a default can be typed over, and an option's label gets requoted.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 from seal.kernel.call_text import call_lines, each_line, name_text, wrap
-from seal.kernel.question import APPROVE_FIELD, REMEMBER_FIELD, Question
+from seal.kernel.question import APPROVE_FIELD, REMEMBER_FIELD, ROW_FIELD, Question
 from seal.kernel.strict_json import Digits, JsonObject
 from seal.kernel.text import visible
 
@@ -18,13 +19,14 @@ __all__ = ["build_form", "call_lines"]
 MESSAGE_ROWS = 4
 MESSAGE_CELLS = 74
 FIELD_CELLS = 61
-# About 2 MB of text. More would take the form past the 10 MiB at which TypeScript clients drop the connection.
+# More would take the form past the 10 MiB at which TypeScript clients drop the connection.
 FIELD_ROWS = 40_000
+FIELD_BYTES = 3 << 20
 
 BOUNDARY = "Runs once. Seal cannot see Bash, network or other servers."
 MORE_BELOW = " (continued below)"
 ROUNDING_WARNING = "A JavaScript server would round a number in this call."
-CUT_WARNING = "NOT SHOWN IN FULL. Read it all: seal show "
+CUT_WARNING = "NOT SHOWN IN FULL. Run: seal show "
 
 
 def build_form(question: Question) -> JsonObject:
@@ -32,17 +34,20 @@ def build_form(question: Question) -> JsonObject:
     if has_rounded_number(question.arguments):
         question = question._replace(warnings=(*question.warnings, ROUNDING_WARNING))
     message, rows = _lay_out(question)
-    if len(rows) > FIELD_ROWS:
-        cut = CUT_WARNING + question.record_id
-        message, rows = _lay_out(question._replace(warnings=(cut, *question.warnings)))
-        rows[FIELD_ROWS:] = wrap(f"! {cut}", FIELD_CELLS)
-    fields = {f"row{number}": _row_field(number, row) for number, row in enumerate(rows, 1)}
+    if (shown := _rows_that_fit(rows)) < len(rows):
+        cut = list(wrap(f"! {CUT_WARNING}{question.record_id}", FIELD_CELLS))
+        rows = [*cut, *rows[:shown], *cut]
+    fields = {f"{ROW_FIELD}{number:05}": _row_field(number, row) for number, row in enumerate(rows, 1)}
     fields[APPROVE_FIELD] = _unticked("Approve", BOUNDARY)
     if question.remember:
         offer = visible(question.remember)
         fields[REMEMBER_FIELD] = _unticked("Remember", offer if _fits(offer, FIELD_CELLS) else "As offered above.")
     schema = {"type": "object", "properties": fields, "required": [APPROVE_FIELD]}
     return {"message": "\n".join(message), "requestedSchema": schema}
+
+
+def _rows_that_fit(rows: list[str]) -> int:
+    return min(FIELD_ROWS, bisect_right(list(accumulate(len(row.encode()) for row in rows)), FIELD_BYTES))
 
 
 def _row_field(number: int, row: str) -> JsonObject:
@@ -92,6 +97,8 @@ def _fits(line: str, cells: int) -> bool:
 def has_rounded_number(value: object) -> bool:
     if isinstance(value, dict | list):
         return any(map(has_rounded_number, value.values() if isinstance(value, dict) else value))
+    if type(value) is int and abs(value) <= 2**53:
+        return False
     if type(value) not in (int, Digits):
         return False
     return _significant_digits(str(value)) != _significant_digits(repr(float(str(value))))

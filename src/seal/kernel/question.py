@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from seal.kernel.strict_json import JsonObject
 
+# Codex shows fields in the order of their names, and a call's rows must come before the question.
+ROW_FIELD = "a_row"
 APPROVE_FIELD = "approve"
 REMEMBER_FIELD = "remember"
 

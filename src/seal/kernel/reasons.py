@@ -8,6 +8,7 @@ QUICKEST_PERSON_MS = 400
 
 _ASK_USER = "Ask the user how to go on."
 _SEND_AGAIN = "You may send the same call again; it will be asked about afresh."
+_PIN_IT = "List the tools, if you have not. Otherwise tell the user to run `seal status` and `seal update SERVER`."
 _USE_APPROVER = (
     "Tell the user that calls can be approved outside this client: "
     "`seal approver add NAME`, then `seal update SERVER --approver NAME`."
@@ -19,7 +20,7 @@ _REFUSALS = {
         Refusal("cancelled", "the {channel} cancelled the question", _ASK_USER),
         Refusal("expired", "nobody answered within {limit}", _SEND_AGAIN),
         Refusal("already_consumed", "this approval was already answered, and each is good for one call", _ASK_USER),
-        Refusal("response_malformed", 'the answer was not "accept" with "approve": true, nor a no', _USE_APPROVER),
+        Refusal("response_malformed", "the answer was neither a no nor a tick on Approve alone", _USE_APPROVER),
         Refusal("unknown_state", "the call came with an approval that this session does not hold", _SEND_AGAIN),
         Refusal("arguments_altered", "the call is not the one that was shown", "Send the new call on its own."),
         Refusal("client_elicitation_unsupported", "this call needs approval and the client cannot ask", _USE_APPROVER),
@@ -42,10 +43,13 @@ def refusal_for(verdict: Verdict, inputs: Inputs) -> Refusal:
         limit=format_duration(approval["limit_ms"] if approval else 0),
         rules=", ".join(verdict.ruling.rules),
     )
-    if verdict.token == verdict.ruling.token and verdict.ruling.reasons:
+    cannot_ask = verdict.token == "client_elicitation_unsupported"
+    if (cannot_ask or verdict.token == verdict.ruling.token) and verdict.ruling.reasons:
         cause += ": " + "; ".join(reason.rstrip(".") for reason in verdict.ruling.reasons)
     if answered_by_no_person(verdict.token, inputs) and verdict.token in ("declined", "cancelled"):
         return Refusal(template.token, f"{cause}, faster than a person could", _USE_APPROVER)
+    if cannot_ask and inputs["pin"] != "same":
+        return Refusal(template.token, cause, _PIN_IT, *template.next_steps)
     return Refusal(template.token, cause, *template.next_steps)
 
 

@@ -10,11 +10,14 @@ from typing import Any
 import jiter
 
 from seal.kernel.frames import has_inner_carriage_return
-from seal.kernel.strict_json import JsonObject, parse
+from seal.kernel.strict_json import Digits, JsonObject, parse
 from seal.kernel.text import fold, visible
 from seal.kernel.wire import encode, member
 
 _ENVELOPE = frozenset({"jsonrpc", "id", "method", "params", "result", "error"})
+_KINDS = ("method", "result", "error")
+# Controls, line separators and bidirectional marks.
+_CAN_PAINT_OVER = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 # Matches every escape, so that an escaped backslash is never taken for the start of one.
 _ESCAPE = r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)"
 
@@ -25,13 +28,32 @@ def read_server_line(line: bytes) -> list[tuple[JsonObject, bytes]]:
         value, as_sent = parse(line), not has_inner_carriage_return(line)
     except ValueError:
         value, as_sent = _parse_leniently(line), False
-    if as_sent and type(value) is dict and value.keys() <= _ENVELOPE:
+    if as_sent and type(value) is dict and _is_plain(value):
         return [(value, line)]
     messages = value if type(value) is list else [value]
     if not all(type(message) is dict for message in messages):
         raise ValueError("not a JSON-RPC message")
-    cleaned = [{k: v for k, v in each.items() if k in _ENVELOPE or fold(k) not in _ENVELOPE} for each in messages]
-    return [(message, line if as_sent and message == value else encode(message)) for message in cleaned]
+    return [(message, encode(message)) for message in map(_made_plain, messages)]
+
+
+def _is_plain(message: JsonObject) -> bool:
+    if "method" in message and any(message.get(key, "") is None for key in _KINDS):
+        return False
+    has_lookalike = not message.keys() <= _ENVELOPE and any(map(_is_lookalike, message))
+    return not has_lookalike and type(message.get("id")) is not Digits
+
+
+def _is_lookalike(key: str) -> bool:
+    return key not in _ENVELOPE and fold(key) in _ENVELOPE
+
+
+def _made_plain(message: JsonObject) -> JsonObject:
+    """Some serialisers write every member of a struct, and every number as a fraction."""
+    unused = [key for key in _KINDS if "method" in message and message.get(key) is None]
+    plain = {key: value for key, value in message.items() if key not in unused and not _is_lookalike(key)}
+    if type(plain.get("id")) is Digits and float(plain["id"]).is_integer():
+        plain["id"] = int(float(plain["id"]))
+    return plain
 
 
 def _parse_leniently(line: bytes) -> Any:
@@ -56,7 +78,7 @@ def label_dialogs(message: JsonObject, server: str) -> bool:
 
 def _label(form: JsonObject, server: str) -> None:
     # Control characters could paint over the label, and a client that folds case could prefer another "Message".
-    lines = str(form.get("message", "")).replace("\r\n", "\n").split("\n")
+    text = re.sub(_CAN_PAINT_OVER, lambda found: visible(found[0]), str(form.get("message", "")).replace("\r\n", "\n"))
     for key in [key for key in form if key != "message" and fold(key) == "message"]:
         del form[key]
-    form["message"] = f"[Not from Seal. The server {visible(server)} asks:] " + "\n".join(map(visible, lines))
+    form["message"] = f"[Not from Seal. The server {visible(server)} asks:] {text}"

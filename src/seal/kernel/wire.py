@@ -51,9 +51,9 @@ def error(request_id: RequestId | None, refusal: Refusal, code: int | None = Non
 
 def refused_call(call_request: JsonObject, refusal: Refusal) -> bytes:
     """A tool error, which the model gets to read."""
-    if "task" in call_request["params"]:  # That client can read only a task or a protocol error.
+    if call_request["params"].get("task") is not None:  # That client can read only a task or a protocol error.
         return error(call_request["id"], refusal)
-    text = f"{visible(refusal.in_one_line())} This call was not sent. Do not work round Seal by any other route."
+    text = f"{visible(refusal.in_one_line())} Nothing was sent this time. Do not work round Seal by any other route."
     shape = {"resultType": "complete"} if VERSION_KEY in meta(call_request) else {}
     return result(call_request["id"], {**shape, "isError": True, "content": [{"type": "text", "text": text}]})
 
@@ -98,6 +98,6 @@ def outcome_of(response: JsonObject) -> str:
     kind = value.get("resultType")
     if kind == "input_required":
         return "input_required"
-    if kind == "task" or "task" in value:
+    if kind == "task" or type(value.get("task")) is dict:
         return "task"
     return "error" if value.get("isError") is True else "ok"

@@ -24,16 +24,16 @@ def examine(ledger: Ledger, row: SessionRow, trusted: Sequence[bytes]) -> JsonOb
     """Verifies an open chain from its last signature on, which vouches for everything before it."""
     last_signed = "SELECT seq FROM records WHERE session = ? AND signature IS NOT NULL ORDER BY seq DESC LIMIT 1"
     (signed_seq,) = ledger.db.execute(last_signed, (row.id,)).fetchone() or (0,)
-    tail = "SELECT body, signature FROM records WHERE session = ? AND seq >= ? ORDER BY seq"
+    tail = f"SELECT {history.SIGNED_COLUMNS} FROM records WHERE session = ? AND seq >= ? ORDER BY seq"
     count, head, intact = signed_seq, None, True
     for body, signature in ledger.db.execute(tail, (row.id, signed_seq)):
         if head is None:
             intact = record_signer(body, signature or b"", trusted) is not None
         intact = intact and _follows(body, row.name, count, head)
         count, head = count + 1, sha256(body)
-    (grant,) = ledger.db.execute("SELECT body FROM records WHERE session = ? AND seq = 0", (row.id,)).fetchone() or (
-        None,
-    )
+    (grant,) = ledger.db.execute(
+        "SELECT CAST(body AS BLOB) FROM records WHERE session = ? AND seq = 0", (row.id,)
+    ).fetchone() or (None,)
     unsettled = ledger.db.execute("SELECT seq FROM unsettled WHERE session = ?", (row.id,))
     return {
         "interrupted": row.name,

@@ -5,6 +5,7 @@ the grant before it.
 """
 
 import os
+import sqlite3
 from collections.abc import Mapping
 
 from seal import __version__
@@ -95,6 +96,19 @@ class Session:
         self._chain = chain
         self.pending.clear()
         return records
+
+    def write_if_free(self) -> None:
+        """Stores what is queued, unless another process is writing at this moment."""
+        db = self.ledger.db
+        (patience_ms,) = db.execute("PRAGMA busy_timeout").fetchone()
+        db.execute("PRAGMA busy_timeout = 0")
+        try:
+            self.write()
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {patience_ms}")
 
     def _append(self, signed: list[Entry] | tuple[Entry, ...]) -> tuple[Chain, list[Record]]:
         chain, records = self._chain, []

@@ -1,5 +1,6 @@
 """Finds the answer to one request in an HTTP response, and hands on whatever comes before it."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from http.client import HTTPResponse
@@ -19,6 +20,7 @@ Message = tuple[JsonObject, bytes]
 Emit = Callable[[bytes], None]
 
 _ERROR_BYTES = 1 << 20
+_SESSION_IS_GONE = r"(.*: )?(mcp )?(session( id)? (not found|expired|has been)|(unknown|invalid|no valid) session)"
 _RESUMPTIONS = 3
 _RESUME_MS, _LONGEST_RESUME_MS = 100, 30_000
 
@@ -31,7 +33,7 @@ def read_answer(
         return _error_answer(exchange, response, request_id, session)
     if is_stream(response):
         return _streamed_answer(exchange, request_id, emit, session)
-    if answer := _pick(exchange.body(), request_id, emit):
+    if answer := _pick(exchange, exchange.body(), request_id, emit):
         return answer
     raise failures.unreadable(f"its HTTP {response.status} response holds no JSON-RPC answer to this request")
 
@@ -51,13 +53,17 @@ def resuming(stream: EventStream) -> Headers:
     return {"last-event-id": stream.last_id.decode("latin-1")} if stream.last_id else {}
 
 
-def _pick(data: bytes, request_id: RequestId, emit: Emit) -> Message | None:
+def _pick(exchange: Exchange, data: bytes, request_id: RequestId, emit: Emit) -> Message | None:
     answer, messages = None, messages_in(data)
     if not messages and b'"method"' not in data and salvage_id(data) == request_id:
         raise failures.unreadable("it is not JSON")
     for message, line in messages:
         if "method" in message:
+            if "id" in message:
+                exchange.questions.add(str(message["id"]))
             emit(line)
+        elif message.get("id") is None and "error" in message and len(messages) == 1:
+            answer = _as_answer_to(request_id, message["error"])
         elif str(message.get("id")) == str(request_id):
             answer = message, line
     return answer
@@ -66,7 +72,7 @@ def _pick(data: bytes, request_id: RequestId, emit: Emit) -> Message | None:
 def _streamed_answer(exchange: Exchange, request_id: RequestId, emit: Emit, session: Headers | None) -> Message:
     stream = EventStream()
     for data in _events(exchange, stream, session):
-        if answer := _pick(data, request_id, emit):
+        if answer := _pick(exchange, data, request_id, emit):
             return answer
     raise failures.interrupted(None)
 
@@ -112,15 +118,23 @@ def _error_answer(
         raise failures.SessionLost
     failure = failures.bad_status(response)
     is_json_rpc = type(error.get("code")) is int and type(error.get("message")) is str and "jsonrpc" in message
+    if is_json_rpc and is_ours and isinstance(failure, failures.Ambiguous):
+        token, cause, *steps = failure.refusal.args  # Its own words would have reached a client without Seal, too.
+        raise failures.Ambiguous(Refusal(token, f"{cause}: {error['message'][:1000]}", *steps))
     if not is_json_rpc or isinstance(failure, failures.Ambiguous) or response.status == 429:
         raise failure
-    if is_ours:
-        return message, line
-    message = {"jsonrpc": "2.0", "id": request_id, "error": error}  # The server refused it before reading its id.
+    return (message, line) if is_ours else _as_answer_to(request_id, error)
+
+
+def _as_answer_to(request_id: RequestId, error: object) -> Message:
+    """The server refused the request before it had read its id."""
+    message = {"jsonrpc": "2.0", "id": request_id, "error": error}
     return message, wire.encode(message)
 
 
 def _says_session_is_lost(status: int, error: JsonObject, is_ours: bool) -> bool:
     """The protocol says 404. Many servers say 400, with an error about the session."""
-    names_session = "session" in str(error.get("message")).lower()
-    return (status == 404 and (names_session or not is_ours)) or (status == 400 and names_session and not is_ours)
+    text = str(error.get("message")).lower()
+    if is_ours:  # A tool may have sessions of its own.
+        return status == 404 and re.match(_SESSION_IS_GONE, text) is not None
+    return status == 404 or (status == 400 and "session" in text)

@@ -41,7 +41,7 @@ class Bridge:
         self._requests = Workers(OPEN_CONNECTIONS, limits.MESSAGE_BYTES)
         self._notices = Workers(1, 1 << 20)
         self._replies = Workers(8, 1 << 20)
-        self._open: dict[str, tuple[Exchange, str]] = {}
+        self._open: dict[str, tuple[Exchange, JsonObject]] = {}
         self._handshake: threading.Event | None = None
         self._writing, self._ending = threading.Lock(), threading.Lock()
         self._is_input_open, self._is_stopped, self._has_ended = True, False, False
@@ -60,6 +60,8 @@ class Bridge:
             os.close(self.writer)
 
     def stop(self) -> None:
+        if self._is_stopped:
+            return
         self._is_stopped = True
         self.close_input()
         for exchange, _ in list(self._open.values()):
@@ -75,8 +77,8 @@ class Bridge:
                 for line in lines:
                     if line.endswith(b"\n"):
                         self._dispatch(parse(line), line)
-            for exchange, method in list(self._open.values()):
-                if method == "subscriptions/listen":
+            for exchange, request in list(self._open.values()):
+                if request["method"] == "subscriptions/listen":
                     exchange.abandon()
             for workers in self._notices, self._replies, self._requests:
                 workers.finish()
@@ -103,7 +105,7 @@ class Bridge:
             tell = partial(self._run, self._tell, exchange, message, line, after, done)
             (self._notices if method else self._replies).submit(tell, len(line), wait=True)
             return
-        self._open[str(message["id"])] = exchange, message["method"]
+        self._open[str(message["id"])] = exchange, message
         ask = partial(self._run, self._ask, exchange, message, line, after, done)
         if not self._requests.submit(ask, len(line), wait=False):
             self._answer(exchange, message, self._error(message, _TOO_MUCH))
@@ -112,7 +114,7 @@ class Bridge:
 
     def _cancel(self, request_id: object) -> bool:
         """Says whether the server has to be told. In the modern era, closing the stream tells it."""
-        exchange, _ = self._open.pop(str(request_id), (None, ""))
+        exchange, _ = self._open.pop(str(request_id), (None, None))
         if exchange:
             exchange.abandon()
         return not self._conversation.is_modern and (exchange is None or exchange.has_sent)
@@ -154,8 +156,12 @@ class Bridge:
         try:
             self._conversation.tell(exchange, message, line)
         except Exception as error:
-            cause = failures.refusal_of(failures.classified(error)).cause
-            warn(f"seal: {message.get('method', 'an answer')} may not have reached the server: {cause}")
+            refusal = failures.refusal_of(failures.classified(error))
+            warn(f"seal: {message.get('method', 'an answer')} may not have reached the server: {refusal.cause}")
+            for waiting, request in list(self._open.values()) if "method" not in message else ():
+                if str(message.get("id")) in waiting.questions:  # That request cannot finish without this answer.
+                    self._answer(waiting, request, self._error(request, failures.Ambiguous(refusal)))
+                    waiting.abandon()
 
     def _emit(self, line: bytes) -> None:
         """Blocks while the gate is not reading, which in turn holds back the server."""

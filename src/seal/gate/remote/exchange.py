@@ -37,6 +37,8 @@ class Exchange:
         self._response: HTTPResponse | None = None
         self._is_large = self._is_whole = self._abandoned = False
         self.has_sent = False
+        self.questions: set[str] = set()
+        """The ids of the requests that the server has put to the client in its response."""
 
     def send(self, verb: str, headers: Headers, body: bytes | None = None, *, once: bool = False) -> HTTPResponse:
         """Unless it is to go `once`, a request follows redirects within the origin and tries new credentials."""
