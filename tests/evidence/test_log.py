@@ -1,12 +1,14 @@
 """`seal log` and `seal show`."""
 
 import json
+import re
 import signal
 from datetime import UTC, datetime
 
 import pytest
 from support import eventually, evidence
 from support.approving import data_of, in_terminal
+from support.client import NO
 from support.evidence import log
 
 from seal.box.log import Filter, read_log
@@ -110,10 +112,27 @@ def test_the_log_masks_and_escapes_and_show_has_it_whole(project):
     assert not {"\x1b", "\u202e"} & set(table + shown)
 
 
-def test_a_narrow_terminal_gives_the_arguments_a_line_of_their_own(recorded):
-    with in_terminal(recorded.project, "log", "--action", "allow", size=(80, 24)) as terminal:
+@pytest.mark.parametrize("columns", [80, 110])
+def test_no_row_runs_past_the_edge_of_a_terminal(project, columns):
+    tool = "erase_every_table_of_the_shop_for_good"
+    client = project.wrap("erase", name="the-production-database")
+    client.call(tool, {"text": "users " * 30}).answer(NO)
+    client.hang_up()
+    (project.dir / "new.toml").write_text('default = "deny"')
+    for command, rows in (["log"], 2), (["simulate", "--policy", "new.toml"], 1):
+        with in_terminal(project, *command, size=(columns, 24)) as terminal:
+            terminal.wait_for("exit 0")
+            screen = terminal.screen()
+        whole = re.findall(r"^\w{8}:\d .* the-\S+ +erase\S+ +[a-zA-Z_]+ .*\n  .*text=.users .*…$", screen, re.M)
+        assert len(whole) == rows, screen
+        assert command != ["log"] or "declined: " in screen
+
+
+def test_verify_breaks_its_lines_between_words(recorded):
+    with in_terminal(recorded.project, "verify", "--ledger", recorded.killed, size=(80, 40)) as terminal:
         terminal.wait_for("exit 0")
-        assert '  text="tmp_cache"' in terminal.screen().splitlines()
+        words = terminal.screen().split()[:-2]
+    assert words == recorded.project.seal("verify", "--ledger", recorded.killed).stdout.split()
 
 
 @pytest.mark.parametrize(

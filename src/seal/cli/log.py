@@ -16,12 +16,11 @@ from seal.box.wording import (
 )
 from seal.cli import options, tables
 from seal.cli.output import Line, complain, say, say_json
-from seal.kernel.text import visible
 from seal.store.clock import local_time
 from seal.store.layout import DataFolder
 
 _COLOURS = {"ALLOW": "green", "INPUT_REQUIRED": "yellow", "BLOCK": "red", "TAMPERED": "red"}
-_ROOM_FOR_ARGUMENTS = 30
+_ROOM_FOR_EVERY_COLUMN = 110
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -59,33 +58,52 @@ def _filter(arguments: Namespace) -> Filter:
 
 
 def _print(pages: Iterable[list[LogRow]], *, as_json: bool) -> None:
-    table, is_first = tables.Table("ID", "TIME", "SERVER", "TOOL", "DECISION", "BY", "OUTCOME", ""), True
-    for page in filter(None, pages):
+    columns = tables.terminal_width()
+    lines_of = _Narrow().lines if columns and columns < _ROOM_FOR_EVERY_COLUMN else _Wide().lines
+    for number, page in enumerate(filter(None, pages)):
         if as_json:
             for row in page:
                 say_json("log", row, one_line=True)
         else:
-            lines = _lines(table, page)
-            say(*([Line(table.heading(), "bold")] if is_first else []), *lines)
-        is_first = False
+            heading, *lines = lines_of(page)
+            say(*([] if number else [Line(heading, "bold")]), *lines)
         sys.stdout.flush()
 
 
-def _lines(table: tables.Table, page: list[LogRow]) -> list[str]:
-    """The arguments follow in the same line where there is room, and in one of their own where there is not."""
-    laid_out = table.lay_out([[*cells(row), "|"] for row in page])
-    columns, lines = tables.terminal_width(), []
-    for row, line in zip(page, laid_out, strict=True):
-        start, arguments, decision = line[:-1], visible(row.arguments or ""), decision_of(row)
-        room = columns - tables.width(start) if columns else 1000
-        own_line = [] if room >= _ROOM_FOR_ARGUMENTS or not arguments else [f"  {arguments}"]
-        text = (start if own_line or not arguments else start + tables.cut(arguments, room)).rstrip()
-        lines.append(Line(text, _COLOURS[decision], f" {decision}") if decision in _COLOURS else text)
-        lines += [Line(tables.cut(each, columns or 1000), "dim") for each in own_line]
-    return lines
+class _Wide:
+    def __init__(self) -> None:
+        headings = "ID", "TIME", "SERVER", "TOOL", "DECISION", "BY", "OUTCOME"
+        self._table = tables.Table(*headings, elastic=("SERVER", "TOOL", "BY"))
+
+    def lines(self, page: list[LogRow]) -> list[str]:
+        cells = [_cells(row, local_time(row.time), grounds(row)) for row in page]
+        laid_out = self._table.with_notes(cells, [row.arguments or "" for row in page])
+        return [self._table.heading(), *chain.from_iterable(map(_coloured, page, laid_out))]
 
 
-def cells(row: LogRow) -> list[str]:
+class _Narrow:
+    """Each day's date stands above its rows, and the grounds go below a row, with its arguments."""
+
+    def __init__(self) -> None:
+        self._table = tables.Table("ID", "TIME", "SERVER", "TOOL", "DECISION", "OUTCOME", elastic=("SERVER", "TOOL"))
+        self._day = ""
+
+    def lines(self, page: list[LogRow]) -> list[str]:
+        days, times = zip(*(local_time(row.time).split() for row in page), strict=True)
+        notes = ["  ".join(filter(None, [grounds(row) and f"[{grounds(row)}]", row.arguments])) for row in page]
+        laid_out = self._table.with_notes(list(map(_cells, page, times)), notes, below=True)
+        lines = [self._table.heading()]
+        for row, day, own in zip(page, days, laid_out, strict=True):
+            lines += [*([Line(day, "bold")] if day != self._day else []), *_coloured(row, own)]
+            self._day = day
+        return lines
+
+
+def _cells(row: LogRow, time: str, *by: str) -> list[str]:
     server = f"{row.server} ({row.actor})" if row.server and row.actor else row.server or row.actor
-    words = [server, row.tool, decision_of(row), grounds(row), row.outcome]
-    return [short_id(row.id), local_time(row.time), *(word or "-" for word in words)]
+    return [short_id(row.id), time, *(word or "-" for word in (server, row.tool, decision_of(row), *by, row.outcome))]
+
+
+def _coloured(row: LogRow, lines: list[str]) -> list[str]:
+    decision = decision_of(row)
+    return [Line(lines[0], _COLOURS[decision], f" {decision}"), *lines[1:]] if decision in _COLOURS else lines

@@ -1,6 +1,7 @@
 """Replays this project's recorded calls under another policy, and lists those whose verdict would change."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import chain
 
 from seal.box.log import Filter
 from seal.box.simulate import Change, Simulation, simulate
@@ -40,10 +41,10 @@ def run(arguments: Namespace) -> int:
 def _render(result: Simulation) -> list[str]:
     if not result.replayed and not result.without_values:
         return ["No such call is on record in this project. `seal log` lists them all, and --everywhere replays them."]
-    table = tables.Table("ID", "TIME", "SERVER", "TOOL", "WAS", "WOULD", "BY", "ARGUMENTS")
-    rows = table.lay_out(list(map(_cells, result.changes)))
+    table = tables.Table("ID", "TIME", "SERVER", "TOOL", "WAS", "WOULD", "BY", elastic=("SERVER", "TOOL", "BY"))
+    rows = table.with_notes(list(map(_cells, result.changes)), [change.arguments for change in result.changes])
     kinds = ", ".join(f"{count} {transition}" for transition, count in result.transitions.items())
-    lines: list[str] = [Line(table.heading(), "bold"), *rows, ""] if rows else []
+    lines: list[str] = [Line(table.heading(), "bold"), *chain.from_iterable(rows), ""] if rows else []
     lines.append(
         f"{result.changed} of {counted(result.replayed, 'replayed call')} would change{kinds and ': '}{kinds}."
     )
@@ -58,4 +59,4 @@ def _render(result: Simulation) -> list[str]:
 
 def _cells(change: Change) -> list[str]:
     call = [short_id(change.id), local_time(change.time), change.server, change.tool]
-    return [*call, change.was, change.now, ", ".join(change.rules) or "-", change.arguments]
+    return [*call, change.was, change.now, ", ".join(change.rules) or "-"]

@@ -7,7 +7,13 @@ from collections.abc import Sequence
 
 from seal.box.workspace import Workspace
 from seal.cli import options
+from seal.cli.output import Line
 from seal.kernel.text import visible
+
+_GAP = "  "
+_NARROWEST, _WIDEST = 6, 40
+_ROOM_FOR_A_NOTE = 30
+_UNBOUNDED = 1000
 
 
 def add_scope(parser: ArgumentParser) -> None:
@@ -31,25 +37,53 @@ def terminal_width() -> int | None:
 
 
 class Table:
-    """Columns only ever widen, so that rows which come later still line up."""
+    """It keeps its columns' widths, so that rows which come later still line up."""
 
-    def __init__(self, *headings: str, widest: int = 40) -> None:
-        self._headings, self._widest = headings, widest
+    def __init__(self, *headings: str, elastic: Sequence[str] = ()) -> None:
+        """The `elastic` columns are cut short where the terminal is too narrow for a row."""
+        self._headings, self._elastic = headings, [headings.index(heading) for heading in elastic]
         self._widths = [len(heading) for heading in headings]
 
     def lay_out(self, rows: Sequence[Sequence[str]]) -> list[str]:
         """The last column takes whatever room it needs."""
-        cells = [[*(cut(visible(cell), self._widest) for cell in row[:-1]), visible(row[-1])] for row in rows]
+        cells = [[*(cut(visible(cell), _WIDEST) for cell in row[:-1]), visible(row[-1])] for row in rows]
         for row in cells:
             self._widths = [max(known, width(cell)) for known, cell in zip(self._widths, row, strict=True)]
+        if self._elastic and (columns := terminal_width()):
+            self._squeeze(columns)
         return list(map(self._line, cells))
+
+    def with_notes(
+        self, rows: Sequence[Sequence[str]], notes: Sequence[str], *, below: bool = False
+    ) -> list[list[str]]:
+        """Each row's lines. Its note follows in the same line where there is room, and otherwise in one of its own."""
+        lines, columns = self.lay_out(rows), terminal_width() or _UNBOUNDED
+        start = self._total() + len(_GAP)
+        is_beside = not below and columns - start >= _ROOM_FOR_A_NOTE
+        found = []
+        for line, note in zip(lines, map(visible, notes), strict=True):
+            if not note:
+                found.append([line])
+            elif is_beside:
+                found.append([line + " " * (start - width(line)) + cut(note, columns - start)])
+            else:
+                found.append([line, Line(cut(f"  {note}", columns), "dim")])
+        return found
 
     def heading(self) -> str:
         return self._line(self._headings)
 
+    def _total(self) -> int:
+        return sum(self._widths) + len(_GAP) * (len(self._widths) - 1)
+
+    def _squeeze(self, columns: int) -> None:
+        for _ in range(self._total() - columns):
+            widest = max(self._elastic, key=self._widths.__getitem__)
+            self._widths[widest] = max(self._widths[widest] - 1, min(self._widths[widest], _NARROWEST))
+
     def _line(self, row: Sequence[str]) -> str:
-        padded = (cell + " " * (room - width(cell)) for cell, room in zip(row, self._widths, strict=True))
-        return "  ".join(padded).rstrip()
+        fitted = [(cut(cell, room), room) for cell, room in zip(row, self._widths, strict=True)]
+        return _GAP.join(cell + " " * (room - width(cell)) for cell, room in fitted).rstrip()
 
 
 def width(text: str) -> int:

@@ -3,6 +3,7 @@
 Exits 0 if all pass, 1 if a check fails, and 2 if a file cannot be read as a receipt or a session.
 """
 
+import textwrap
 from argparse import ArgumentParser, Namespace
 
 from seal.box.verdicts import Progress
@@ -10,7 +11,9 @@ from seal.box.verify import Approvers, FileVerdict, Verification, read_public_ke
 from seal.cli import options
 from seal.cli.output import Line, refuse, report, section
 from seal.cli.progress import progress_bar
+from seal.cli.tables import terminal_width
 from seal.kernel.refusal import Refusal
+from seal.kernel.text import visible
 from seal.store.layout import DataFolder
 
 _EXIT_CODES = {"verified": 0, "failed": 1, "unreadable": 2}
@@ -82,4 +85,11 @@ def _file_lines(file: FileVerdict) -> list[str]:
     if file.problem:
         return [Line(f"{label} {file.path}: {file.problem.token}", "red", label)]
     body = [file.summary, *section("This shows", file.shows), *section("It does not show", file.does_not_show)]
-    return [Line(f"{label} {file.path}", "green", label), *(f"  {line}" for line in body)]
+    return [Line(f"{label} {file.path}", "green", label), *(row for line in body for row in _folded(f"  {line}"))]
+
+
+def _folded(line: str) -> list[str]:
+    columns, indent = terminal_width(), " " * (len(line) - len(line.lstrip()) + 2)
+    return (
+        textwrap.wrap(visible(line), columns, subsequent_indent=indent, break_on_hyphens=False) if columns else [line]
+    )
