@@ -1,0 +1,16 @@
+"""`seal revoke` and `seal explain`."""
+
+from support.evidence import as_json
+
+
+def test_revoke_takes_ids_as_the_log_and_the_sessions_print_them(project):
+    (project.dir / "seal.toml").write_text('[[rule]]\ntool = "erase"\naction = "ask"\nremember = "15m"\n')
+    client = project.wrap("--policy", "seal.toml")
+    for spelling in "{session:.8}:{seq}", "{session:.8}":
+        client.call("erase").answer({"action": "accept", "content": {"approve": True, "remember": True}})
+        granted = project.records("remember")[-1]
+        for other in "{session:.8}:0", "{session:.3}", ":{seq}":
+            assert as_json(project, "revoke", other.format(**granted))["permissions"] == []
+        assert not client.call("erase").form
+        assert len(as_json(project, "revoke", spelling.format(**granted))["permissions"]) == 1
+    assert client.call("erase").form
