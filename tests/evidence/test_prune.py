@@ -94,6 +94,14 @@ def test_a_reader_that_keeps_old_pages_alive_is_reported(copied, monkeypatch):
         assert holders(copied, "shop_prod") == []
 
 
+@pytest.mark.parametrize("place", ["", ":10"])
+def test_an_export_after_a_prune_spares_the_earlier_one(copied, recorded, place):
+    earlier = as_json(copied, "export", recorded.first + place, "--with-arguments")["path"]
+    as_json(copied, "prune", "--before", "now")
+    later = as_json(copied, "export", recorded.first + place, "--with-arguments")["path"]
+    assert ["shop_prod" in (copied.dir / path).read_text() for path in (earlier, later)] == [True, False]
+
+
 def simulate(project, policy, *args):
     (project.dir / "new.toml").write_bytes(b"\xef\xbb\xbf" + policy.replace("\n", "\r\n").encode())
     return as_json(project, "simulate", "--policy", "new.toml", *args)

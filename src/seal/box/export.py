@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Literal
 
 from seal.box.origins import text_in
@@ -50,15 +51,21 @@ def export(
         key = text_in(grant and grant.fields, "key")
         if seq is not None:
             receipt, has_values = _receipt(audit, row, seq, with_arguments)
-            path = _write(data, path or f"seal-{row.name}-{seq}.json", [receipt])
+            path = _write(data, path or _free_name(f"seal-{row.name}-{seq}", "json"), [receipt])
             return Exported(path, "receipt", record_id(row.name, seq), [row.name], 1, int(has_values), state, key)
         lines = _SessionLines(ledger, row, with_arguments, progress)
-        path = _write(data, path or f"seal-{row.name}.jsonl", lines)
+        path = _write(data, path or _free_name(f"seal-{row.name}", "jsonl"), lines)
         names = [each.name for each in lines.sessions]
         unclosed = [each for each in lines.sessions[1:] if each.state == "open"]
         if unclosed and state != "tampered":
             state = state_of(unclosed[0], bool(live_among(ledger, unclosed[:1])))
         return Exported(path, "session", row.name, names, lines.records, lines.with_values, state, key)
+
+
+def _free_name(stem: str, ending: str) -> str:
+    """An earlier export may be the only copy of pruned values, or of records that were since tampered with."""
+    names = chain([f"{stem}.{ending}"], (f"{stem}.{number}.{ending}" for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _receipt(audit: Audit, row: SessionRow, seq: int, with_arguments: bool) -> tuple[bytes, bool]:
