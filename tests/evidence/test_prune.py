@@ -143,3 +143,9 @@ def test_simulate_takes_recorded_paths_first_and_resolves_the_others_now(project
 def test_simulate_names_a_mistake_in_the_policy(project):
     (project.dir / "new.toml").write_text('[[rule]]\ntool = "erase"\naction = "maybe"\n')
     assert "policy_invalid: new.toml, line 3" in project.seal("simulate", "--policy", "new.toml").stderr
+
+
+def test_simulate_names_a_rule_that_no_recorded_call_could_try(copied):
+    policy = "".join(f'[[rule]]\ntool = "{tool}"\naction = "deny"\n' for tool in ("erase", "erse", "pee*"))
+    assert simulate(copied, policy, "--everywhere")["untried"] == ["rule 2: erse"]
+    assert copied.seal("simulate", "--policy", "new.toml", "--everywhere").stdout.endswith("  rule 2: erse\n")

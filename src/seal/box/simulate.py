@@ -12,7 +12,8 @@ from seal.box.verdicts import Progress, no_progress
 from seal.gate.decisions import PathResolver
 from seal.kernel.masking import glimpse
 from seal.kernel.policy.document import build_document
-from seal.kernel.policy.judge import Policy
+from seal.kernel.policy.judge import Policy, covers
+from seal.kernel.policy.rules import rule_name
 from seal.kernel.receipts import load_policy, require_decision_members
 from seal.kernel.records import Record
 from seal.kernel.refusal import Refusal
@@ -56,6 +57,8 @@ class Simulation:
     """Tools whose calls passed unguarded and would now be judged, with the number of those calls."""
     resolved_now: int
     """Calls in which a path had to be resolved as it is today, because the old policy never looked at it."""
+    untried: list[str]
+    """The rules whose tool is that of no recorded call. It may be misspelled."""
 
 
 def simulate(
@@ -66,7 +69,7 @@ def simulate(
     raw = read_policy_file(policy_file)
     proposed = build_document(selection, os.getcwd(), raw, policy_file)
     if not os.path.exists(data.ledger):
-        return Simulation(0, 0, {}, [], 0, {}, 0)
+        return Simulation(0, 0, {}, [], 0, {}, 0, [])
     with open_ledger(data) as ledger:
         trial = _Trial(ledger, proposed, limit)
         positions = search.newest_matches(ledger, wanted._replace(kinds=["decision"]), None)
@@ -78,11 +81,20 @@ def simulate(
             trial.without_values += count
             if count and not policy.always_passes(tool):
                 newly_guarded[tool] += count
+        tools = {tool for tool, count in search.counts_by_tool(ledger, wanted) if count}
     changed, transitions = trial.transitions.total(), dict(trial.transitions.most_common())
     return Simulation(
         trial.replayed, changed, transitions, list(trial.changes), trial.without_values, dict(newly_guarded),
-        trial.resolved_now,
+        trial.resolved_now, _untried(proposed, tools),
     )  # fmt: skip
+
+
+def _untried(proposed: JsonObject, tools: set[str]) -> list[str]:
+    return [
+        f"{rule_name(index)}: {rule['tool']}"
+        for index, rule in enumerate(proposed["rules"])
+        if not any(covers(rule["tool"], tool) for tool in tools)
+    ]
 
 
 class _Trial:

@@ -54,7 +54,8 @@ def _render(result: Simulation) -> list[str]:
     if result.resolved_now:
         lines.append(f"In {counted(result.resolved_now, 'call')}, paths were resolved as they are today.")
     guarded = (f"{tool}: {counted(count, 'call')}" for tool, count in result.newly_guarded.items())
-    return lines + section("Passed unguarded, and would now be judged", guarded)
+    lines += section("Passed unguarded, and would now be judged", guarded)
+    return lines + section("Not tried, since no recorded call is to that tool", result.untried)
 
 
 def _cells(change: Change) -> list[str]:
