@@ -74,9 +74,10 @@ def test_removing_names_the_routes_that_still_pin_the_key(project, key):
 
 
 def test_pending_lists_and_decline_needs_no_key(project, client):
-    request, call = hold(project, client, {"text": "users\x1b[2J"})
+    request, call = hold(project, client, {"text": "users\x1b[2J", "password": "hunter2"})
     listed = project.seal("pending", cwd=project.home).stdout
-    assert all(part in listed for part in (call.id[:8], "erase on db", str(project.dir), "users\\u{1B}[2J"))
+    assert all(part in listed for part in (call.id[:8], "erase on db", str(project.dir), "users\\u001b[2J"))
+    assert 'password="***"' in listed
     assert json.loads(project.seal("pending", "--json").stdout)["calls"][0]["arguments"] == call.arguments
     hold(project, client)
     assert "call_ambiguous" in project.seal("decline").stderr

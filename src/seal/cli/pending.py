@@ -5,7 +5,9 @@ from argparse import ArgumentParser, Namespace
 from seal.box.pending import SHORT_ID, Pending, PendingCall, pending_calls
 from seal.cli import options, pending_text
 from seal.cli.output import Line, report
-from seal.kernel.call_text import each_line
+from seal.cli.tables import cut
+from seal.kernel.masking import glimpse
+from seal.kernel.text import visible
 from seal.store.layout import DataFolder
 
 _PREVIEW_CHARACTERS = 66
@@ -37,15 +39,6 @@ def _summary(call: PendingCall) -> list[str]:
     return [
         Line(f"{short}  {pending_text.what(call)}, {pending_text.time_left(call)}, {state}", "bold", short),
         f"{indent}in {pending_text.where(call)}{actor}",
-        Line(indent + _preview(call), "dim"),
+        Line(indent + cut(visible(glimpse(call.arguments)), _PREVIEW_CHARACTERS), "dim"),
         *(Line(f"{indent}! {warning}", "yellow") for warning in call.warnings),
     ]
-
-
-def _preview(call: PendingCall) -> str:
-    text = ""
-    for line in each_line(call.arguments):
-        text = f"{text}  {line.strip()}".lstrip()
-        if len(text) > _PREVIEW_CHARACTERS:
-            return text[:_PREVIEW_CHARACTERS] + "…"
-    return text
