@@ -217,3 +217,15 @@ def test_an_approvers_signature_covers_the_later_legs_of_its_call(project):
     (whole,) = as_json(project, "verify", "--ledger", "--approver", "ops")["files"]
     assert "1 call: approver ops" in whole["shows"][-1]
     assert "that any approver agreed to 1 call that rules allowed" in whole["does_not_show"]
+
+
+@pytest.mark.parametrize(
+    ("script", "command"),
+    [
+        (f"UPDATE records SET seq = 'x' {at(7)}", "show {}:6"),
+        ("UPDATE sessions SET name = x'ff' WHERE id = SESSION", "sessions"),
+    ],
+)
+def test_a_column_of_another_type_reads_as_tampering(copied, recorded, script, command):
+    damage(copied, recorded.first, script)
+    assert "TAMPERED" in copied.seal(*command.format(recorded.first).split()).stdout

@@ -90,7 +90,7 @@ def session_state(audit: Audit, row: SessionRow, is_running: bool) -> SessionSta
     closing = {} if problem else walk.seal or walk.attestation or {}
     unknown = closing.get("unknown", []) if closing or is_running or problem else sorted(walk.unknown)
     return SessionState(
-        session=row.name,
+        session=origin.session,
         lineage=origin.lineage,
         number=row.number,
         project=origin.project,

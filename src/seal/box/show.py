@@ -83,7 +83,8 @@ def _steps(ledger: Ledger, row: SessionRow, seq: int, record: Record) -> list[in
     approval = text_in(fields, "asks") or text_in(fields, "inputs", "approval", "id") or text_in(fields, "approval")
     signed = {seq, *(search.mentioning(ledger, row.id, f'"{approval}"') if approval else [])}
     allowed = [each for each in signed if stored_record(ledger, row, each).fields.get("action") == "ALLOW"]
-    return sorted(signed | set(filter(None, (history.outcome_seq(ledger, row.id, each) for each in allowed))))
+    outcomes = {history.outcome_seq(ledger, row.id, each) for each in allowed}
+    return sorted(each for each in signed | outcomes if type(each) is int)
 
 
 def _spelled_out(audit: Audit, record: Record, names: list[str]) -> list[str]:
