@@ -1,5 +1,6 @@
 """`seal revoke` and `seal explain`."""
 
+from support import evidence
 from support.evidence import as_json
 
 
@@ -14,3 +15,12 @@ def test_revoke_takes_ids_as_the_log_and_the_sessions_print_them(project):
         assert not client.call("erase").form
         assert len(as_json(project, "revoke", spelling.format(**granted))["permissions"]) == 1
     assert client.call("erase").form
+
+
+def test_explain_says_when_it_does_not_go_by_the_edited_file(project):
+    evidence.connect(project).hang_up()
+    assert as_json(project, "explain", "db", "peek")["update"] is None
+    (project.dir / "seal.toml").write_text('default = "deny"')
+    said = project.seal("explain", "db", "peek").stdout
+    assert said.startswith("pass")
+    assert said.endswith("to no effect yet.\nNext:\n  seal update --client wrap db\n")

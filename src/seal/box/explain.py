@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from seal.box.terms import command_for, policy_file_differs
 from seal.box.workspace import Workspace
 from seal.clients.drift import route_drift
 from seal.gate.decisions import PathResolver
@@ -22,6 +23,8 @@ class Explanation:
     rules: list[str]
     reasons: list[str]
     resolved: dict[str, str | None]
+    update: str | None
+    """The command that takes the policy file, if that no longer says what was pinned."""
 
 
 def explain(workspace: Workspace, server: str, client: str | None, tool: str, arguments: JsonObject) -> Explanation:
@@ -36,6 +39,6 @@ def explain(workspace: Workspace, server: str, client: str | None, tool: str, ar
     action, token, ruling = decide(route_policy(route), tool, arguments, inputs, resolve)
     spelled_out = {line.partition(":")[0]: line for line in describe(route.policy)}
     rules = [spelled_out.get(name, name) for name in ruling.rules]
-    return Explanation(
-        server, tool, action, token, rules, [*([drift.cause] if drift else []), *ruling.reasons], resolve.resolved
-    )
+    reasons = [*([drift.cause] if drift else []), *ruling.reasons]
+    update = command_for("update", route) if policy_file_differs(route) else None
+    return Explanation(server, tool, action, token, rules, reasons, resolve.resolved, update)

@@ -15,6 +15,7 @@ _IN_WORDS = {
     "INPUT_REQUIRED": ("ask", "yellow", "would be held until a person approves it"),
     "BLOCK": ("deny", "red", "would be refused"),
 }
+_FILE_DIFFERS = "This is by the pinned policy. Its file has changed since, to no effect yet."
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -53,4 +54,5 @@ def _render(result: Explanation) -> list[str]:
         *section("Decided by", result.rules or ["no selection or rule covers this call"]),
         *section("Because", result.reasons),
         *section("Paths", (f"{given} is {found or 'not resolvable'}" for given, found in result.resolved.items())),
+        *([Line(_FILE_DIFFERS, "yellow"), *section("Next", [result.update])] if result.update else []),
     ]
