@@ -1,6 +1,11 @@
 """An actor's session in the page's terminal, and in the terminal that the TUI hands over."""
 
+import re
+import shutil
+from pathlib import Path
+
 import pytest
+import support
 from playwright.sync_api import expect
 from support import wait_for
 from support.actors import NAME
@@ -45,6 +50,24 @@ def test_printing_the_words_of_a_seal_makes_none_and_the_page_leads_on(actors, t
     tab.act("r")
     expect(tab.sheet).to_contain_text("carried as interrupted")
     assert actors.json("check", NAME)["cleared"]
+
+
+def test_seals_own_question_is_answered_in_the_pages_terminal(project, actors, tab):
+    project.protect("erase")
+    shutil.copy(Path(support.__file__).with_name("actor_client.py"), project.dir / "client.py")
+    actors.add(SHELL, "--mcp", "db")
+    state = open_session(tab)
+    tab.type("""exec /usr/bin/python3 client.py 'erase {"text": "users"}'""")
+    expect(tab.terminal).to_contain_text("to run it once")
+    code = re.search(r"Type (\d+) to run", tab.terminal.text_content())[1]
+    # Keys in the question's first moment are dropped.
+    wait_for(lambda: tab.press("x") or "> x" in tab.terminal.text_content(), tab.terminal.text_content)
+    for _ in range(tab.terminal.text_content().count("x") + 10):
+        tab.press("Backspace")
+    assert not project.ran()
+    tab.type(code)
+    expect(state).to_contain_text("Sealed")
+    assert len(project.ran()) == 1
 
 
 @pytest.mark.parametrize("lost", ["tab", "cockpit"])

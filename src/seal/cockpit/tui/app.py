@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import termios
 import traceback
 from asyncio import sleep, to_thread
 
@@ -209,4 +210,5 @@ class Cockpit(App[None]):
                 process.wait()
             finally:
                 signal.signal(signal.SIGINT, usual)
+            termios.tcflush(0, termios.TCIFLUSH)  # What was typed for the actor is not for the cockpit.
         return actors.ending(self._desk.workspace, name, process.pid, since)
