@@ -4,14 +4,23 @@ import hashlib
 import os
 from binascii import b2a_base64
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import seal
 from seal.kernel.refusal import Refusal
+from seal.store.clock import steady_ms
 from seal.store.files import Watched, read_bytes
+
+if TYPE_CHECKING:
+    from seal.store.change_alarm import ChangeAlarm
 
 _SITE = os.path.dirname(os.path.dirname(os.path.abspath(seal.__file__)))
 _RECORD = f"{_SITE}/seal_mcp-{seal.__version__}.dist-info/RECORD"
 _REINSTALL = "Install Seal again, then reconnect the server."
+# In a burst of calls, a quiet alarm stands in for a stat of every file. It hears nothing of what another machine does
+# on a network disk, so that lasts only this long.
+_ALARM_TRUSTED_MS = 1000
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
@@ -21,29 +30,44 @@ class Installation:
     def __init__(self) -> None:
         self._record = _read_record()
         self.is_checkout = self._record is None and os.path.exists(f"{_SITE}/../pyproject.toml")
-        self.files_checked = 0
+        self._trusted_until_ms = 0
         self._fault = Watched(self._compare)
 
     def fault(self) -> Refusal | None:
-        return None if self.is_checkout else self._fault.get()
+        """For a wrapper, which asks again and again."""
+        if self.is_checkout or (steady_ms() < self._trusted_until_ms and self._alarm.is_quiet()):
+            return None
+        checked_ms = steady_ms() if self._alarm.is_set else 0  # The alarm is set before the files are looked at.
+        fault = self._fault.get()
+        self._trusted_until_ms = 0 if fault else checked_ms + _ALARM_TRUSTED_MS
+        return fault
+
+    @cached_property
+    def _alarm(self) -> "ChangeAlarm":
+        from seal.store.change_alarm import ChangeAlarm
+
+        files = [f"{_SITE}/{name}" for name in self._expected]
+        return ChangeAlarm([*files, *{os.path.dirname(path) for path in files}])
+
+    @cached_property
+    def _expected(self) -> dict[str, str]:
+        rows = [line.rsplit(",", 2) for line in (self._record or b"").decode(errors="replace").splitlines()]
+        return {row[0]: row[1] for row in rows if len(row) == 3 and row[0].startswith("seal/") and row[1]}
 
     def require_intact(self) -> str:
         """Says in words what was established."""
-        if fault := self.fault():
-            raise fault
         if self.is_checkout:
             return f"Seal {seal.__version__} runs from a source checkout, which has no install record to compare with"
-        return f"Seal {seal.__version__}; {self.files_checked} installed files matched the install record"
+        if fault := self._fault.get():
+            raise fault
+        return f"Seal {seal.__version__}; {len(self._expected)} installed files matched the install record"
 
     def _compare(self, watch: Callable[[str], None]) -> Refusal | None:
         if self._record is None:
             return Refusal("artifact_missing", f"install record missing: {_RECORD}", _REINSTALL)
-        rows = [line.rsplit(",", 2) for line in self._record.decode(errors="replace").splitlines()]
-        expected = {row[0]: row[1] for row in rows if len(row) == 3 and row[0].startswith("seal/") and row[1]}
-        if not expected:
+        if not self._expected:
             return Refusal("artifact_missing", f"the install record lists none of Seal's files: {_RECORD}", _REINSTALL)
-        self.files_checked = len(expected)
-        for name, recorded in expected.items():
+        for name, recorded in self._expected.items():
             watch(f"{_SITE}/{name}")
             if fault := _compare_file(name, recorded):
                 return fault if _read_record() == self._record else _upgraded(fault)
