@@ -10,13 +10,15 @@ _GLIMPSE = 120
 # A secret that starts inside the glimpse must be seen far enough to be recognised.
 _EXAMINED = 600
 _NAME = (
-    r"pass(?:w(?:or)?d|phrase|code)|pwd|secret|token|credential|auth(?!or(?!i[sz]))|cookie|(?:api|access|private).?key"
+    r"pass(?:w(?:or)?d|phrase|code)|pwd|secret|token|credential|auth(?!or(?!i[sz]))|cookie"
+    r"|(?:api|access|private|ssh|signing|encryption|master|license).?key|[_-]pass(?![a-z])|(?-i:_KEY)(?![a-z])"
 )
 _SECRET_NAME = re.compile(rf"{_NAME}|^(?:pass|pin|otp)$", re.IGNORECASE | re.ASCII)
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s,;&]+)"""
 # Group 1 is what announces the secret, and stays.
 _ANNOUNCED = re.compile(
-    rf"""((?:{_NAME})[\w-]{{0,20}}["']?\s*[=:]\s*(?:(?:bearer|basic)\s+)?|\bbearer\s+|identified\s+by\s+"""
+    rf"""((?:{_NAME})[\w-]{{0,20}}\\?["']?\s*(?:=>|[=:]=?)\s*(?:(?:bearer|basic|token)\s+)?|\bbearer\s+|identified\s+by\s+"""
+    r"""|[?&](?:key|sig|signature)=|<password>|\s(?:-u|--user)\s+[^\s:]{1,64}:|\bmysql\w*\s[^|;&]{0,80}?(?<=\s)-p"""
     rf"""|password\s+(?=["'])|--[\w-]{{0,20}}(?:{_NAME})\s+){_VALUE}""",
     re.IGNORECASE | re.ASCII,
 )
@@ -31,7 +33,7 @@ _BY_SHAPE = re.compile(
 def glimpse(arguments: JsonObject) -> str:
     text = ""
     for name, value in arguments.items():
-        text += f"{mask(name)}={compact(_masked(name, value, 0)).decode()} "
+        text += f"{mask(name)}={compact(_masked(_named(name, arguments), value, 0)).decode()} "
         if len(text) > _GLIMPSE + 1:
             return text[: _GLIMPSE - 1] + "…"
     return text.rstrip()
@@ -44,16 +46,21 @@ def mask(text: str) -> str:
     return masked if len(text) <= _EXAMINED else masked[: max(len(masked) - 40, len(MASK))] + "…"
 
 
+def _named(key: str, holder: JsonObject) -> str:
+    """Headers and variables often come as {"name": "API_KEY", "value": ...}."""
+    if key not in ("value", "Value"):
+        return key
+    return next((str(holder[label]) for label in ("name", "key", "Name", "Key") if label in holder), key)
+
+
 def _masked(name: str, value: object, depth: int) -> object:
     if _SECRET_NAME.search(name[:_EXAMINED]) and not isinstance(value, bool | None):
         return MASK
     if isinstance(value, dict | list) and depth > 4:
         return "…"
     if isinstance(value, dict):
-        # Headers and variables often come as {"name": "API_KEY", "value": ...}.
-        label = str(value.get("name", value.get("key", "")))
         members = list(value.items())[:12]
-        shown = {mask(key): _masked(label if key == "value" else key, each, depth + 1) for key, each in members}
+        shown = {mask(key): _masked(_named(key, value), each, depth + 1) for key, each in members}
         return shown | ({"…": "…"} if len(value) > len(members) else {})
     if isinstance(value, list):
         flags = [
