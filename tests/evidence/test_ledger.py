@@ -229,3 +229,13 @@ def test_an_approvers_signature_covers_the_later_legs_of_its_call(project):
 def test_a_column_of_another_type_reads_as_tampering(copied, recorded, script, command):
     damage(copied, recorded.first, script)
     assert "TAMPERED" in copied.seal(*command.format(recorded.first).split()).stdout
+
+
+def test_sessions_names_an_actors_purpose_and_takes_declarations_for_events(project):
+    data = approving.data_of(project)
+    with open_ledger(data) as ledger:
+        for lineage, about in ("declaration/bot", {}), ("posture", {}), ("actor/bot", {"purpose": "reseed"}):
+            Session(ledger, machine_signer(data), lineage, about).seal(ended="done")
+    _, row = project.seal("sessions").stdout.splitlines()
+    assert "actor bot (reseed)" in row
+    assert {"declaration/bot", "posture"} <= set(project.seal("sessions", "--events").stdout.split())

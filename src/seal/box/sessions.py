@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seal.box.log import time_in
-from seal.box.origins import origin_of
+from seal.box.origins import origin_of, text_in
 from seal.kernel.chains import Walk
 from seal.kernel.records import record_id
 from seal.kernel.refusal import Refusal
@@ -16,7 +16,6 @@ from seal.store.keys import trusted_keys
 from seal.store.layout import DataFolder
 from seal.store.leases import is_live
 from seal.store.ledger import Ledger, open_ledger
-from seal.store.sessions import MACHINE_LINEAGE
 
 LONGEST_CHECKED_WHOLE = 2000
 
@@ -42,6 +41,8 @@ class SessionState:
     """Unguarded calls that the seal says could not be stored."""
     checked: Literal["whole", "ends"]
     problem: Refusal | None
+    purpose: str | None = None
+    """Of an actor's own session: run, reattest or reseed."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,11 @@ def list_sessions(
     *,
     events: bool = False,
 ) -> Sessions:
-    """`events` adds the machine's own short sessions, each of which holds one act such as a protect."""
+    """`events` adds the short sessions that each hold one act such as a protect or a declaration."""
     if not os.path.exists(data.ledger):
         return Sessions([], False)
-    left_out = None if events else MACHINE_LINEAGE
     with open_ledger(data) as ledger:
-        rows = search.newest_sessions(ledger, server, projects, left_out, limit and limit + 1)
+        rows = search.newest_sessions(ledger, server, projects, limit and limit + 1, events=events)
         live = live_among(ledger, rows)
         with ledger.snapshot():
             audit = Audit(ledger, trusted_keys(data))
@@ -106,6 +106,7 @@ def session_state(audit: Audit, row: SessionRow, is_running: bool) -> SessionSta
         unrecorded=closing.get("unrecorded", 0),
         checked="whole" if is_short else "ends",
         problem=problem,
+        purpose=text_in(grant and grant.fields, "purpose"),
     )
 
 

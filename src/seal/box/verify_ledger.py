@@ -36,11 +36,11 @@ def verify_ledger(
         return Verification([FileVerdict(data.ledger, "verified", "nothing is on record yet")])
     # SQLite checks its own b-trees without Python's lock, so that runs beside the check of the records.
     with open_ledger(data) as ledger, open_ledger(data, any_thread=True) as second, ThreadPoolExecutor(1) as pool:
-        earlier = search.newest_sessions(ledger, None, None, None, None)
+        earlier = search.newest_sessions(ledger, None, None, None)
         live, structure = live_among(ledger, earlier), pool.submit(_structural_fault, second)
         try:
             with ledger.snapshot():
-                rows = search.newest_sessions(ledger, None, None, None, None)[::-1]
+                rows = search.newest_sessions(ledger, None, None, None)[::-1]
                 live |= {row.name for row in rows} - {row.name for row in earlier}
                 survey = _Survey(Audit(ledger, trusted, counting(progress, search.newest_position(ledger))), approvers)
                 faults = survey.faults(rows, live, anchors)

@@ -52,7 +52,8 @@ def grounds(row: LogRow) -> str:
 
 
 def owner_of(each: SessionState) -> str:
-    return " for ".join(filter(None, [each.server, each.actor and f"actor {each.actor}"])) or each.lineage
+    owner = " for ".join(filter(None, [each.server, each.actor and f"actor {each.actor}"])) or each.lineage
+    return f"{owner} ({each.purpose})" if each.purpose else owner
 
 
 def state_in_words(each: "SessionState | PastSession") -> str:

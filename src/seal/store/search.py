@@ -138,13 +138,13 @@ def _storable(text: str) -> str:
 
 
 def newest_sessions(
-    ledger: Ledger, server: str | None, projects: Sequence[str] | None, left_out: str | None, limit: int | None
+    ledger: Ledger, server: str | None, projects: Sequence[str] | None, limit: int | None, *, events: bool = True
 ) -> list[SessionRow]:
-    """Newest first, without those of the lineage `left_out`."""
+    """Newest first. Without `events`, only those of routes and actors."""
     conditions, values = _on_lineage(server, projects)
-    query = f"""SELECT {SESSION_COLUMNS} FROM sessions WHERE {" AND ".join(conditions)} AND lineage IS NOT :left_out
-        ORDER BY id DESC LIMIT :limit"""
-    found = ledger.db.execute(query, {**values, "left_out": left_out, "limit": -1 if limit is None else limit})
+    conditions += [] if events else ["(lineage GLOB 'route/*' OR lineage GLOB 'actor/*')"]
+    query = f"SELECT {SESSION_COLUMNS} FROM sessions WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT :limit"
+    found = ledger.db.execute(query, {**values, "limit": -1 if limit is None else limit})
     return list(map(SessionRow._make, found))
 
 
