@@ -15,4 +15,7 @@ def steady_ms() -> int:
 
 
 def local_time(milliseconds: int) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(milliseconds // 1000))
+    try:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(milliseconds // 1000))
+    except (OverflowError, OSError, ValueError):  # A file can claim any time.
+        return f"{milliseconds} ms after 1970"
