@@ -12,7 +12,8 @@ from seal.box import sessions
 from seal.box.show import show
 from seal.box.verify_stored import verify_stored
 from seal.cli import app
-from seal.kernel.records import Entry
+from seal.kernel.records import Entry, keep
+from seal.store import history
 from seal.store.keys import machine_signer
 from seal.store.ledger import open_ledger
 from seal.store.sessions import Session
@@ -239,3 +240,15 @@ def test_sessions_names_an_actors_purpose_and_takes_declarations_for_events(proj
     _, row = project.seal("sessions").stdout.splitlines()
     assert "actor bot (reseed)" in row
     assert {"declaration/bot", "posture"} <= set(project.seal("sessions", "--events").stdout.split())
+
+
+def test_an_unsettled_twin_is_found_by_its_whole_value(project):
+    client = project.wrap("hang")
+    for text in 'é"value":', 'é"value": and more', "other":
+        client.call("hang", {"text": text}).send_answer()
+    client.settle()
+    lineage = project.records("grant")[-1]["lineage"]
+    with open_ledger(approving.data_of(project)) as ledger:
+        for text, places in ('é"value":', 1), ("é", 0):
+            found = history.unrepeated_twins(ledger, lineage, "hang", keep("other salt", {"text": text}))
+            assert [history.values_of(each)["arguments"] for each in found] == [{"text": text}] * places

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from seal.kernel.records import Record
+from seal.kernel.records import Kept, Record
 from seal.kernel.signatures import record_signer
 from seal.kernel.strict_json import JsonObject, parse, parse_exactly, sha256
 from seal.store.ledger import Ledger, corruption
@@ -115,6 +115,16 @@ def unrepeated_calls(ledger: Ledger, lineage: str, tool: str, arguments_bytes: i
     query = f"""SELECT {RECORD_COLUMNS} {_UNSETTLED}
         AND topics.tool = ? AND NOT repeated AND length(records.kept) > ? ORDER BY records.id DESC"""
     return map(to_record, ledger.db.execute(query, (lineage, tool, arguments_bytes)).fetchall())
+
+
+def unrepeated_twins(ledger: Ledger, lineage: str, tool: str, arguments: Kept) -> Iterator[Record]:
+    """The unsettled calls with these arguments, under any salt, that nobody has approved again since. Newest first."""
+    mark = b'"value":'  # The arguments are the first of a decision's values.
+    value = arguments.raw[arguments.raw.index(mark) :]
+    query = f"""SELECT {RECORD_COLUMNS} {_UNSETTLED} AND topics.tool = ? AND NOT repeated AND length(kept) > ?
+        AND substr(kept, instr(kept, ?), ?) = ? ORDER BY records.id DESC"""
+    rows = ledger.db.execute(query, (lineage, tool, len(arguments.raw), mark, len(value), value))
+    return map(to_record, rows.fetchall())
 
 
 def outcome_seq(ledger: Ledger, session: int, call: int) -> int | None:
