@@ -146,6 +146,31 @@ def test_a_guarded_file_that_is_replaced_from_outside_ends_the_session(actors, g
     assert "REFUSE guard_lost" in running.communicate(timeout=30)[0]
 
 
+def test_a_file_that_is_replaced_twice_between_two_looks_is_noticed_and_reported(actors, git):
+    config = actors.project.dir / ".git/config"
+    actors.add_shell()
+    running = actors.start(f"{LINGER}; echo '# mine' >> .git/config")
+    running.send_signal(signal.SIGSTOP)
+    inode = config.stat().st_ino
+    for attempt in range(20):  # On ext4 the second new file gets the number of the first, if that is free.
+        git("config", "user.name", f"Other {attempt}")
+        if config.stat().st_ino == inode:
+            break
+    actors.finish()
+    running.send_signal(signal.SIGCONT)
+    assert "REFUSE guard_lost" in running.communicate(timeout=30)[0]
+    assert actors.json("reattest", NAME)["sessions"][0]["planted"] == [str(config)]
+
+
+def test_another_worktree_can_be_removed_during_a_session(actors, git):
+    git("worktree", "add", "../other")
+    actors.add_shell()
+    running = actors.start(LINGER)
+    git("worktree", "remove", "../other")
+    actors.finish()
+    assert "0x4000" in running.communicate(timeout=30)[0]
+
+
 def test_a_link_cannot_be_guarded(actors):
     (actors.project.dir / ".claude").symlink_to(actors.project.root / "tmp")
     actors.add_shell()

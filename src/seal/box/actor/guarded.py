@@ -23,6 +23,8 @@ class Guarded(NamedTuple):
     path: str
     stand_in: bytes | None = None
     """What holds its place while it does not exist: a file with these bytes, or else a folder."""
+    may_go: bool = False
+    """It goes with a worktree that is removed. Whatever comes there later is reported, like any new worktree."""
 
 
 class Guards(NamedTuple):
@@ -72,7 +74,8 @@ def _git_files(plan: Plan) -> Iterator[Guarded]:
         # Git takes its config and hooks from wherever `commondir` points.
         yield from (Guarded(f"{folder}/commondir", b".\n"), Guarded(f"{folder}/config.worktree", b""))
     for pointer in glob(f"{escape(repository)}/worktrees/*/commondir"):
-        yield from (Guarded(pointer), Guarded(f"{os.path.dirname(pointer)}/config.worktree", b""))
+        yield Guarded(pointer, may_go=True)
+        yield Guarded(f"{os.path.dirname(pointer)}/config.worktree", b"", may_go=True)
     yield from _named_in_git_config(plan, repository)
 
 

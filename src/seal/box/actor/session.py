@@ -5,7 +5,7 @@ import select
 import shutil
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 
 from seal.box import events
@@ -13,6 +13,7 @@ from seal.box.actor import continuity, placeholders
 from seal.box.actor.clearance import Clearance, examine, require_still_granted
 from seal.box.actor.console import Console, Pipes
 from seal.box.actor.gates import Gates
+from seal.box.actor.guard_watch import GuardWatch
 from seal.box.actor.keeper import Keeper
 from seal.box.actor.launch import job_for, run_folder_as_seen
 from seal.box.actor.planted import planted_files
@@ -133,7 +134,7 @@ class _Run:
         self._console: Console = Terminal() if os.isatty(0) and os.isatty(1) else Pipes()
         identity = {"name": self._name, "session": session.name, "grant": session.grant_hash}
         self._gates = Gates(clearance.plan, identity, self._console, self._record, self._is_granted)
-        self._guarded: dict[str, int | None] = {}
+        self._guards = GuardWatch()
         self._stopped: Refusal | None = None
         self._denials = 0
 
@@ -145,7 +146,7 @@ class _Run:
             if box := self._clearance.sandbox:
                 for lock in placeholders.place(self._data, box.guards):
                     held.enter_context(lock)
-                self._guarded = {each.path: _inode(each.path) for each in box.guards.read_only}
+                self._guards.pin(box.guards.read_only, held)
             self._started_ms = wall_ms()
             self._keeper = Keeper(job_for(self._clearance, more_arguments, self._folder, self._console), self._clean_up)
             running.callback(self._gates.close)
@@ -190,6 +191,7 @@ class _Run:
             self._stop(continuity.unsealed(self._name, f"Seal was stopped by {name}"), signal.Signals[name])
 
     def _is_granted(self) -> bool:
+        self._guards.look()
         try:
             require_still_granted(self._registry, self._clearance)
             self._require_guards()
@@ -198,12 +200,10 @@ class _Run:
         return self._stopped is None
 
     def _require_guards(self) -> None:
-        """A mount covers one file. When another is put in its place from outside, the kernel drops the mount."""
-        for path, inode in self._guarded.items():
-            if _inode(path) != inode:
-                cause = f"{path} was replaced from outside, so the sandbox could no longer keep it read-only"
-                fix = f"Check that file, run `seal actor reattest {self._name}`, and open a new session."
-                raise Refusal("guard_lost", cause, fix)
+        if lost := self._guards.lost:
+            cause = f"{lost[0]} was replaced or removed from outside, so the sandbox could no longer keep it read-only"
+            check = "Read it before you run anything there: the actor could write it for a moment."
+            raise Refusal("guard_lost", cause, check, f"Then run `seal actor reattest {self._name}`.")
 
     def _stop(self, why: Refusal, number: int) -> None:
         if self._stopped is None or number == signal.SIGKILL:
@@ -220,7 +220,8 @@ class _Run:
         session, joined = self._session, self._gates.joined
         problem = self._stopped or (None if code == 0 else continuity.unsealed(self._name, self._in_words(code)))
         unknown = continuity.unknown_calls(session.ledger, joined)
-        planted = planted_files(self._clearance.plan.writable, self._started_ms, {*self._guarded})
+        planted = planted_files(self._clearance.plan.writable, self._started_ms, self._guards.intact)
+        planted = sorted({*planted, *filter(os.path.lexists, self._guards.lost)})
         summary = {"exit_code": code, "denials": self._denials, "unknown_calls": unknown, "planted": planted}
         if problem:
             session.write(Entry("end", wall_ms(), {**summary, "token": problem.token, "cause": problem.cause}))
@@ -235,9 +236,3 @@ class _Run:
         # Bubblewrap reports a signal as a shell does.
         either = f" or was ended by signal {code - 128}" if self._clearance.sandbox and 128 < code <= 192 else ""
         return f"{self._name} exited with code {code}{either}"
-
-
-def _inode(path: str) -> int | None:
-    with suppress(OSError):
-        return os.lstat(path).st_ino
-    return None
