@@ -252,3 +252,18 @@ def test_an_unsettled_twin_is_found_by_its_whole_value(project):
         for text, places in ('é"value":', 1), ("é", 0):
             found = history.unrepeated_twins(ledger, lineage, "hang", keep("other salt", {"text": text}))
             assert [history.values_of(each)["arguments"] for each in found] == [{"text": text}] * places
+
+
+@pytest.mark.parametrize("action", ["allow", "ask"])
+def test_real_calls_in_several_legs_verify(project, action):
+    (project.dir / "seal.toml").write_text(f'[[rule]]\ntool = "ask_back"\naction = "{action}"\n')
+    client = project.wrap("--policy", "seal.toml", era="modern")
+    for _ in range(2):
+        step = client.call("ask_back")
+        while step.form:
+            step = step.answer()
+        assert not step.refused
+    client.hang_up()
+    legs = [each["inputs"].get("approval", {}).get("state") for each in project.records("decision")]
+    assert legs.count("continuing") == 2
+    assert verify(project) == ["verified"]

@@ -109,7 +109,7 @@ def flaw(approval):
     return None if approval["state"] == "continuing" else ANSWERS.get(approval["answer"], "response_malformed")
 
 
-def check_decision(record, spent):
+def check_decision(record):
     inputs, approval = record["inputs"], record["inputs"].get("approval", {})
     token = (approval and flaw(approval)) or inputs.get("fault")
     need(not token or (record["action"], record.get("token")) == ("BLOCK", token), "replay_mismatch")
@@ -125,8 +125,15 @@ def check_decision(record, spent):
     need(all(statement.get(name) == value for name, value in signed.items()), "approver_signature_invalid")
     if record["action"] == "ALLOW":
         need(record["time"] <= statement["expires"], "approver_signature_invalid")
-        need(approval["id"] not in spent, "approval_reused")
-        spent.add(approval["id"])
+
+
+def check_once(record, allowed):
+    approval, call = record["inputs"].get("approval", {}), (record["tool"], record["commitments"]["arguments"])
+    if approval.get("state") == "asked" or "proof" in record:
+        need(approval["id"] not in allowed, "approval_reused")
+        allowed.add(approval["id"])
+    need(approval.get("state") != "continuing" or call in allowed, "replay_mismatch")
+    allowed.add(call)
 
 
 def check_receipt(receipt, key):
@@ -138,7 +145,7 @@ def check_receipt(receipt, key):
     check_signature(record, receipt.get("signature"), key)
     need(sha256(exact_form(receipt.get("policy"))) == record["policy"], "commitment_mismatch")
     check_values(record, receipt.get("values", {}))
-    check_decision(record, set())
+    check_decision(record)
 
 
 def check_sessions(raw, key):
@@ -166,7 +173,7 @@ def check_place(records, place, name, head):
 
 
 def check_session(heading, lines, key):
-    name, hashes, policy, spent = heading.get("session"), [], None, set()
+    name, hashes, policy, allowed = heading.get("session"), [], None, set()
     need(heading == {"schema": "seal.session/v3", "session": name}, "session_malformed")
     count = next((place for place, line in enumerate(lines) if "record" not in line), len(lines))
     records = [line["record"] for line in lines[:count]]
@@ -187,7 +194,9 @@ def check_session(heading, lines, key):
         if kind == "decision":
             check_members(record)
             need(record["policy"] == policy, "commitment_mismatch")
-            check_decision(record, spent)
+            check_decision(record)
+            if record["action"] == "ALLOW":
+                check_once(record, allowed)
         if kind == "seal":
             need(closes(record, hashes) and record.get("seal_state") == 0x4000, "seal_mismatch")
         hashes.append(sha256(rfc8785.dumps(record)))

@@ -180,6 +180,9 @@ def other_sessions():
     legs, twice = Writer("a"), Writer("a")
     legs.approve(), legs.decide("ALLOW", None, "approver", "continuing")
     twice.approve(), twice.approve()
+    answered_twice, no_first_leg = usual(), Writer("a")
+    answered_twice.decide("ALLOW", "yes")
+    no_first_leg.decide("INPUT_REQUIRED", asks=NONCE), no_first_leg.decide("ALLOW", None, "client", "continuing")
     other_grant = Writer("a", about=ABOUT | {"server": "test"}).seal()
     return {
         "verified--joined": actor.lines() + gate.lines(),
@@ -187,6 +190,8 @@ def other_sessions():
         "session_missing--joined-session-left-out": actor.lines(),
         "session_missing--joined-session-replaced": actor.lines() + other_grant.lines(),
         "approval_reused--one-signature-two-calls": twice.seal().lines(),
+        "approval_reused--one-yes-two-calls": answered_twice.seal().lines(),
+        "replay_mismatch--later-leg-without-a-first": no_first_leg.seal().lines(),
     }
 
 

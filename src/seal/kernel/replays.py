@@ -1,8 +1,9 @@
 """Replays decisions whose signatures hold, and checks who approved them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from hashlib import blake2b
 
 from seal.kernel import receipts
 from seal.kernel.refusal import Refusal
@@ -43,6 +44,21 @@ class Proofs:
         return words
 
 
+class _Seen:
+    """A set that only grows, at 10 bytes a member: one session may allow a million calls."""
+
+    def __init__(self) -> None:
+        self._buckets: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+
+    def add(self, *member: object) -> bool:
+        """False if it was there already."""
+        hashed = blake2b(repr(member).encode(), digest_size=12).digest()
+        bucket, rest = self._buckets[hashed[:2]], hashed[2:]
+        if is_new := rest not in bucket:
+            bucket += rest
+        return is_new
+
+
 class Replays:
     """Give it each signed record of one session after another. `policy_of` returns a checked document or raises."""
 
@@ -56,11 +72,11 @@ class Replays:
         """Where approvers were given: the calls that a rule allowed, for which nobody was asked to sign."""
         self.clients_answers = 0
         self._policy = lru_cache(_POLICIES_KEPT)(lambda digest: receipts.load_policy(policy_of(digest)))
-        self._proofs = Proofs(approvers)
+        self._proofs, self._allowed = Proofs(approvers), _Seen()
 
     def __call__(self, fields: JsonObject, values: JsonObject) -> None:
         if fields["kind"] == "grant":
-            self._proofs = Proofs(self._proofs.approvers)  # A signature names its session.
+            self._proofs, self._allowed = Proofs(self._proofs.approvers), _Seen()  # A signature names its session.
         elif fields["kind"] == "decision":
             receipts.require_decision_members(fields)
             if receipts.check_replay(fields, self._policy(fields["policy"]), values):
@@ -68,6 +84,17 @@ class Replays:
             else:
                 self.without_values += 1
             self._check_approval(fields)
+            if fields["action"] == "ALLOW":
+                self._check_once(fields)
+
+    def _check_once(self, fields: JsonObject) -> None:
+        """A yes pays for one call, and a later leg needs a first."""
+        approval = member(fields["inputs"], "approval")
+        if approval.get("state") == "asked" and not self._allowed.add(approval.get("id")):
+            raise Refusal("approval_reused", "one yes is given for a second call", "Do not take this call as approved.")
+        is_first_leg = self._allowed.add(fields["tool"], fields["commitments"].get("arguments"))
+        if is_first_leg and approval.get("state") == "continuing":
+            raise receipts.failure("replay_mismatch", "it continues a call that nothing before it allowed")
 
     def _check_approval(self, fields: JsonObject) -> None:
         state = member(fields["inputs"], "approval").get("state")
