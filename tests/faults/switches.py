@@ -151,6 +151,12 @@ class Wiring(ast.NodeTransformer):
         deferred = ast.Lambda(ast.arguments([], [], None, [], [], None, []), node)
         return self._switch("heed", f"ignore {_called(node)}()", deferred)
 
+    def visit_withitem(self, node):
+        if isinstance(call := node.context_expr, ast.Call) and _called(call) == "suppress":
+            switch = self._switch("keep", ast.unparse(call))
+            node.context_expr = ast.IfExp(switch, call, ast.Call(call.func, [], []))
+        return node
+
     def visit_keyword(self, node):
         if _is_strictness_option(node.arg or "") and isinstance(node.value, ast.Constant):
             flipped = not node.value.value

@@ -54,6 +54,14 @@ def test_a_no_too_quick_for_a_person_leads_to_approving_elsewhere():
     assert "seal approver add" in refused.next_steps[0]
 
 
+def test_a_client_that_cannot_ask_learns_why_a_tool_needed_asking_and_how_to_pin_it():
+    changed = refusal("peek", {"pin": "changed", "channel": None})
+    assert "definition has changed" in changed.cause
+    assert "seal status" in changed.next_steps[0]
+    for other in refusal("erase", {"pin": "same", "channel": None}), refusal("bare", {"pin": "new", "channel": None}):
+        assert "seal status" not in other.next_steps[0]
+
+
 def test_a_client_that_cannot_ask_shows_no_dialog():
     inputs = {"pin": "same", "channel": None}
     assert answered_by_no_person("client_elicitation_unsupported", inputs)

@@ -7,6 +7,7 @@ from seal.kernel.approvals import Approval, Approvals, Call, read_reply
 from seal.kernel.pins import Pins, definitions
 from seal.kernel.policy.document import build_document
 from seal.kernel.policy.judge import Policy
+from seal.kernel.question import ROW_FIELD
 from seal.kernel.strict_json import parse
 from seal.kernel.verdict import decide
 
@@ -59,6 +60,9 @@ def test_of_all_approvals_only_a_live_one_for_this_call_allows():
         ({"action": "Accept", "content": {"approve": True}}, "malformed", False),
         ({"content": {"approve": False}}, "malformed", False),
         ({"action": "decline", "content": {"approve": True}}, "decline", False),
+        ({"action": "accept", "content": {"approve": True, ROW_FIELD + "1": "typed"}}, "malformed", False),
+        ({"action": "accept", "content": {"approve": True, ROW_FIELD + "1": " "}}, "yes", False),
+        ({"action": "accept", "content": {"approve": True, ROW_FIELD + "1": None, "note": "x"}}, "yes", False),
         ({"action": "cancel"}, "cancel", False),
         (None, "malformed", False),
     ],
@@ -135,6 +139,12 @@ def test_a_definition_is_compared_by_its_digits():
         pins = Pins(definitions(listed(pinned)))
         pins.observe(listed(seen), first_page=True, last_page=True)
         assert pins.of("a") == pin
+
+
+def test_no_tool_counts_as_seen_while_the_pins_are_not_trusted():
+    pins = Pins({"a": {}})
+    pins.trusted = False
+    assert pins.of("a") == "unseen"
 
 
 def test_pins():
