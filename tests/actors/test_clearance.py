@@ -36,6 +36,7 @@ def test_bad_declarations_are_refused(actors):
         ([NAME, "--", "true"], "actor_exists"),
         (["new", "--", "no-such-program"], "program_missing"),
         (["new", "--read", "nowhere", "--", "true"], "surface_missing"),
+        (["new", "--read", ".mcp.json", "--", "true"], "surface_too_wide"),
         (["new", "--read", project.home, "--", "true"], "surface_too_wide"),
         (["new", "--read", project.data / "keys", "--", "true"], "surface_too_wide"),
         (["new", "--mcp", "db", "--", "true"], "server_unprotected"),

@@ -171,6 +171,53 @@ def test_another_worktree_can_be_removed_during_a_session(actors, git):
     assert "0x4000" in running.communicate(timeout=30)[0]
 
 
+def test_stashing_and_cleaning_leave_the_placeholders_alone(actors, git):
+    git("add", ".mcp.json")
+    git("commit", "-m", "Servers")
+    actors.add_shell()
+    running = actors.start(
+        f"{LINGER}; git -c user.name=Bot -c user.email=bot@example.invalid stash -u && git clean -fd"
+    )
+    git("clean", "-fd")
+    actors.finish()
+    assert "0x4000" in running.communicate(timeout=30)[0]
+    assert {path.name for path in actors.project.dir.iterdir()} == {".git", ".mcp.json"}
+
+
+def test_the_scripts_behind_huskys_hooks_are_guarded(actors, git):
+    (actors.project.dir / ".husky/_").mkdir(parents=True)
+    git("config", "core.hooksPath", ".husky/_")
+    actors.add_shell()
+    assert succeeding(actors, "echo x > .husky/pre-commit", "echo x > .husky/_/h") == []
+
+
+def test_a_folder_that_looks_like_gits_hides_nothing_from_the_report(actors):
+    actors.add_shell()
+    crowd = "for n in $(seq 101); do mkdir -p a/b/c/$n; touch a/b/c/$n/.mcp.json; done"
+    said = actors.run(f"mkdir -p sub/objects; touch sub/HEAD sub/.mcp.json sub/objects/.mcp.json; {crowd}").stderr
+    assert "sub/.mcp.json" in said
+    assert "sub/objects/.mcp.json" in said
+
+
+def test_a_project_that_cannot_be_written_is_refused_and_tidied_later(actors):
+    if os.geteuid() == 0:  # Root without this capability is bound by modes, like anybody else.
+        command = actors.project.root / "seal"
+        bound = [require("setpriv"), "--bounding-set=-dac_override", str(actors.project.command)]
+        command.write_text(f'#!/bin/sh\nexec {shlex.join(bound)} "$@"\n')
+        command.chmod(0o755)
+        actors.project.command = command
+    folder = actors.project.dir
+    actors.add_shell()
+    actors.output("chmod a-w .")
+    folder.chmod(0o755)
+    actors.output("true")
+    assert [path.name for path in folder.iterdir()] == [".mcp.json"]
+    folder.chmod(0o555)
+    assert_refused(actors.run("true"), "file_unguardable")
+    folder.chmod(0o755)
+    actors.output("true")
+
+
 def test_a_link_cannot_be_guarded(actors):
     (actors.project.dir / ".claude").symlink_to(actors.project.root / "tmp")
     actors.add_shell()
@@ -208,3 +255,30 @@ def test_what_a_package_runner_would_pick_up_is_guarded(actors, git):
     assert succeeding(actors, *attempts, COMMIT) == [COMMIT]
     assert git("ls-files") == ".mcp.json\n"
     assert {path.name for path in project.dir.iterdir()} == {".git", ".mcp.json"}
+
+
+@pytest.mark.parametrize(
+    ("argv", "denied"),
+    [
+        ("uv --directory server run main.py", ["server/main.py"]),
+        ("uv run --project=server serve", ["server/main.py"]),
+        ("uv run server/main.py", ["server/main.py", ".venv/pyvenv.cfg", "pyproject.toml", "uv.toml"]),
+        ("node server", ["server/main.py", "package.json"]),
+        ("sh -c 'node \"server/main.py\" data'", ["server/main.py"]),
+        ("sh -c 'cd server && npm start'", ["server/main.py"]),
+    ],
+)
+def test_a_server_is_guarded_however_its_entry_names_it(actors, argv, denied):
+    project, (command, *args) = actors.project, shlex.split(argv)
+    for name in "uv", "node", "npm":
+        (project.root / "bin" / name).write_text(f"#!/bin/sh\nexec {shlex.join(project.server())}\n")
+        (project.root / "bin" / name).chmod(0o755)
+    for name in "server", "data":
+        (project.dir / name).mkdir()
+    (project.dir / "server/main.py").touch()
+    project.declare_servers(db={"command": command, "args": [*args, "data"]})
+    project.protect("erase")
+    actors.add_shell("--mcp", "db")
+    attempts = [f"mkdir -p $(dirname {path}) && echo x >> {path}" for path in denied]
+    assert succeeding(actors, *attempts, "touch data/new") == ["touch data/new"]
+    assert {path.name for path in project.dir.iterdir()} == {".mcp.json", "server", "data"}

@@ -12,7 +12,7 @@ from seal.box.actor.overview import Actor, LiveSession, describe, live_sessions
 from seal.box.actor.plan import make_plan
 from seal.box.actor.programs import find_program
 from seal.box.workspace import Workspace
-from seal.kernel.actors import Declaration, Posture, Surfaces, require_relation
+from seal.kernel.actors import Declaration, Posture, Surfaces, is_within, require_relation
 from seal.kernel.refusal import Refusal
 from seal.store.actors import Registry, actor_signer, actors_lock, discard_key, new_key
 from seal.store.clock import wall_ms
@@ -104,8 +104,16 @@ def _declaration(workspace: Workspace, registry: Registry, request: Request) -> 
         env=tuple(sorted({*given.env})),
         git_folder=has_preset,
     )
+    _require_read_only(surfaces, workspace.project)
     actor = Declaration(request.name, "", workspace.project, [program, *arguments], surfaces, expires, request.preset)
     return replace(actor, parent=parent.name, parent_key=parent.key) if parent else actor
+
+
+def _require_read_only(surfaces: Surfaces, project: str) -> None:
+    for path in surfaces.read:
+        if writable := next((each for each in (project, *surfaces.write) if is_within(path, each)), None):
+            cause = f"--read {path} would not be read-only, since the actor can write all of {writable}"
+            raise Refusal("surface_too_wide", cause, "Leave that option out, or move the path out of that folder.")
 
 
 def _real_paths(given: tuple[str, ...], cwd: str) -> tuple[str, ...]:

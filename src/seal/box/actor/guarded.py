@@ -48,7 +48,15 @@ def guards_for(plan: Plan) -> Guards:
     for path in (*fixed, *(each.path for each in read_only)):
         if os.path.islink(path):
             raise _cannot_guard(f"{path} is a symbolic link, which the actor could point at a file of its own")
+        _require_placeable(path)
     return Guards(read_only, sorted(fixed))
+
+
+def _require_placeable(path: str) -> None:
+    nearest = next(filter(os.path.lexists, ancestors(path)))
+    if nearest != path and not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):
+        cause = f"{path} needs a placeholder, and {nearest} is not a folder that you can write"
+        raise Refusal("file_unguardable", cause, "Make it one, or do without containment: add --no-sandbox.")
 
 
 def _cannot_guard(cause: str) -> Refusal:
@@ -93,8 +101,9 @@ def _named_in_git_config(plan: Plan, repository: str) -> Iterator[Guarded]:
         for setting in filter(None, os.fsdecode(listed.stdout).split("\0")):
             name, _, value = setting.partition("\n")
             base, stand_in = (plan.folder, None) if name == "core.hookspath" else (repository, b"")
-            if value:
-                yield Guarded(os.path.normpath(os.path.join(base, value)), stand_in)
+            if value:  # Husky points git at `.husky/_`, whose hooks only run the scripts one folder up.
+                path = os.path.normpath(os.path.join(base, value))
+                yield Guarded(os.path.dirname(path) if path.endswith("/.husky/_") else path, stand_in)
 
 
 def _policies(plan: Plan) -> Iterator[Guarded]:

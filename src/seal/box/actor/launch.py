@@ -42,7 +42,7 @@ def job_for(clearance: Clearance, more_arguments: list[str], run: str, console: 
 
 
 def _hide_placeholders(box: sandbox.Sandbox, run: str) -> dict[str, str]:
-    """Or `git add -A` would commit them. Git pays no attention to empty folders."""
+    """Or `git add -A` would commit them. Folders hide themselves."""
     folder, data = box.plan.folder, box.plan.workspace.data
     files = [each.path for each in box.guards.read_only if each.stand_in is not None]
     hidden = [path for path in files if os.path.dirname(path) == folder and placeholders.is_placeholder(data, path)]

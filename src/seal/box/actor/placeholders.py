@@ -5,16 +5,18 @@ hold a shared lock on, and it goes when the last of them has: at close, or at th
 """
 
 import os
-from contextlib import suppress
 
 from seal.box.actor.guarded import Guarded, Guards
-from seal.kernel.strict_json import sha256
+from seal.kernel.strict_json import JsonObject, sha256
 from seal.store.actors import actors_folder
 from seal.store.files import names_in, read_bytes, read_note, remove, write_json
 from seal.store.layout import DataFolder
 from seal.store.locks import Lock, operation_lock, try_lock
 
 _NOTE = ".json"
+# `git clean` and `git stash -u` remove an empty folder, but leave one that holds an ignored file.
+_IGNORE, _IGNORE_ALL = ".gitignore", b"# Seal holds this folder's place during an actor's session.\n*\n"
+_MUST_BE_EMPTY = ".venv"
 
 
 def _notes(data: DataFolder) -> str:
@@ -37,15 +39,17 @@ def place(data: DataFolder, guards: Guards) -> list[Lock]:
             if not os.path.lexists(each.path):
                 content = None if each.stand_in is None else each.stand_in.decode()
                 write_json(note, {"path": each.path, "content": content})
-                _create(each)
+                _create(each, is_read_only=each.path not in guards.fixed)
             if os.path.exists(note) and (lock := try_lock(note, shared=True)):
                 locks.append(lock)
     return locks
 
 
-def _create(guarded: Guarded) -> None:
+def _create(guarded: Guarded, *, is_read_only: bool) -> None:
     if guarded.stand_in is None:
         os.mkdir(guarded.path)
+        if is_read_only and os.path.basename(guarded.path) != _MUST_BE_EMPTY:
+            _create(Guarded(f"{guarded.path}/{_IGNORE}", _IGNORE_ALL), is_read_only=True)
     else:
         with open(guarded.path, "xb") as file:
             file.write(guarded.stand_in)
@@ -58,13 +62,23 @@ def sweep(data: DataFolder) -> None:
         # A folder comes after what is in it.
         for note in sorted(notes, key=lambda note: read_note(note).get("path", ""), reverse=True):
             if lock := try_lock(note):
-                with lock, suppress(OSError, KeyError):
-                    _remove_if_untouched(read_note(note)["path"], read_note(note)["content"])
-                remove(note)
+                with lock:
+                    if _is_dealt_with(read_note(note)):
+                        remove(note)
+
+
+def _is_dealt_with(note: JsonObject) -> bool:
+    try:
+        _remove_if_untouched(note["path"], note["content"])
+    except (OSError, KeyError) as error:
+        return not isinstance(error, PermissionError)  # Its folder was made read-only: a later sweep tries again.
+    return True
 
 
 def _remove_if_untouched(path: str, content: str | None) -> None:
     if content is None:
+        if not os.path.islink(path):
+            _remove_if_untouched(f"{path}/{_IGNORE}", _IGNORE_ALL.decode())
         os.rmdir(path)
     elif os.path.isfile(path) and read_bytes(path) == content.encode():
         os.unlink(path)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from seal.box.actor.guarded import CLIENT_FOLDERS
 
 MOST_REPORTED = 100
-_IN_GIT_FOLDER = frozenset({"hooks", "config", "config.worktree", "commondir"})
-_ELSEWHERE = frozenset({".mcp.json", ".git", *CLIENT_FOLDERS})
+_ANYWHERE = frozenset({".mcp.json", ".git", *CLIENT_FOLDERS})
+_IN_GIT_FOLDER = _ANYWHERE | {"hooks", "config", "config.worktree", "commondir"}
 # File times come from a clock that lags by up to one tick.
 _TICK_MS = 10
 
@@ -15,7 +15,9 @@ _TICK_MS = 10
 def planted_files(folders: list[str], since_ms: int, guarded: set[str]) -> list[str]:
     since_ns = (since_ms - _TICK_MS) * 1_000_000
     suspects = {path for folder in folders for path in _suspects(folder, guarded, since_ns)}
-    return sorted(path for path in suspects if _has_changed(path, since_ns))[:MOST_REPORTED]
+    changed = [path for path in suspects if _has_changed(path, since_ns)]
+    # The shallowest are kept, so that what came with installed packages does not crowd them out.
+    return sorted(sorted(changed, key=lambda path: (path.count("/"), path))[:MOST_REPORTED])
 
 
 def _suspects(top: str, guarded: set[str], since_ns: int) -> Iterator[str]:
@@ -31,10 +33,10 @@ def _suspects(top: str, guarded: set[str], since_ns: int) -> Iterator[str]:
             yield folder  # Whatever it holds is hidden.
             continue
         is_git = "HEAD" in entries and ("objects" in entries or "commondir" in entries)
-        counted = entries.keys() if all_count else entries.keys() & (_IN_GIT_FOLDER if is_git else _ELSEWHERE)
+        counted = entries.keys() if all_count else entries.keys() & (_IN_GIT_FOLDER if is_git else _ANYWHERE)
         files = (entries[name].path for name in counted - subfolders if not name.endswith(".sample"))
         yield from (path for path in files if path not in guarded)
-        for name in subfolders - {"objects"} if is_git else subfolders:
+        for name in subfolders - {"objects"} if is_git and "/.git/" in f"{folder}/" else subfolders:
             path = entries[name].path
             may_skip = links_count_folders and name not in counted and _is_quiet_leaf(path, since_ns)
             if path not in guarded and not may_skip:

@@ -2,49 +2,106 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 
 from seal.box.actor.plan import Server
 from seal.box.actor.programs import find_program, parts_of
 from seal.clients.entries import Command, Remote
 from seal.kernel.actors import is_within
+from seal.store.files import read_bytes
 
 _NODE_SCRIPTS = (".js", ".mjs", ".cjs", ".ts")
 _SCRIPTS = (".py", ".sh", ".rb", *_NODE_SCRIPTS)
+_SHELLS = ("sh", "bash", "dash", "zsh")
 _NODE_RUNNERS = ("npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx")
 _PYTHON_RUNNERS = ("uv", "poetry", "pdm", "pipenv")
 _PYTHON_PROJECT = (".venv", "pyproject.toml", "uv.toml", "uv.lock", "poetry.lock", ".python-version")
-STAND_INS = {"package.json": b"{}\n", ".npmrc": b""}
+# After these comes the folder that holds the server. Any other folder on a command line is taken for its data.
+_BEFORE_FOLDER = ("cd", "node", "python", "python3")
+_FOLDER_OPTIONS = {
+    "uv": ("--directory", "--project"),
+    "uvx": ("--directory", "--from"),
+    "poetry": ("--directory", "--project", "-C", "-P"),
+    "npm": ("--prefix",),
+    "npx": ("--prefix",),
+    "pnpm": ("--dir", "-C"),
+    "yarn": ("--cwd",),
+    "bun": ("--cwd",),
+}
+STAND_INS = {"package.json": b"{}\n", ".npmrc": b"", "pyproject.toml": b"", "uv.toml": b"", ".python-version": b""}
 
 
 def server_files(server: Server, roots: list[str]) -> Iterator[str]:
     """`roots` are the actor's writable folders."""
     launch, cwd = server.launch, server.folder
     if isinstance(launch, Remote) and launch.headers_helper:
-        launch = Command(re.findall(r"""[^\s'";&|()<>]+""", launch.headers_helper) or ["sh"], launch.env)
+        launch = Command(["sh", "-c", launch.headers_helper], launch.env)
     if not isinstance(launch, Command):
         return
     search_path = [os.path.join(cwd, folder) for folder in os.get_exec_path(launch.env)]
     if "/" not in launch.argv[0]:
         yield from filter(os.path.isdir, map(os.path.realpath, search_path))
+    words = _words(launch.argv)
+    programs = {os.path.basename(word) for word in words}
+    own_folders = _own_folders(words, programs, cwd)
+    yield from (folder for folder in own_folders if folder not in roots)
     program = find_program(launch.argv[0], cwd, os.pathsep.join(search_path))
-    named = filter(os.path.isfile, (os.path.normpath(os.path.join(cwd, word)) for word in launch.argv[1:]))
-    files = [*filter(None, [program]), *named]
+    named = (os.path.normpath(os.path.join(base, word)) for base in (cwd, *own_folders) for word in words[1:])
+    files = [*filter(None, [program]), *filter(os.path.isfile, named)]
     for path in files:
         yield from parts_of(path)
         if path.endswith(_SCRIPTS) and os.path.dirname(path) not in roots:
             yield os.path.dirname(path)  # A script loads what lies beside it.
-    for option, module in pairwise(launch.argv):
+    for option, module in pairwise(words):
         if option == "-m":
             top = module.partition(".")[0]
             yield from filter(os.path.exists, (os.path.join(cwd, name) for name in (top, f"{top}.py", f"src/{top}")))
-    yield from _runner_files(os.path.basename(launch.argv[0]), files, cwd)
+    yield from _node_files(programs, [*files, *(own_folders if "node" in programs else ())], cwd)
+    yield from _python_files(programs, own_folders[0] if own_folders else cwd)
 
 
-def _runner_files(program: str, files: list[str], cwd: str) -> Iterator[str]:
+def _words(argv: list[str]) -> list[str]:
+    """With a shell's script taken apart, and each `--option=value`."""
+    words = argv[:1]
+    for before, word in pairwise(argv):
+        is_script = re.fullmatch(r"-[a-z]*c", before) and any(os.path.basename(each) in _SHELLS for each in argv)
+        words += _shell_words(word) if is_script else [word]
+    return [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+
+
+def _shell_words(script: str) -> list[str]:
+    reader = shlex.shlex(script, posix=True, punctuation_chars=True)
+    reader.whitespace_split = True
+    with suppress(ValueError):
+        return list(reader)
+    return script.split()
+
+
+def _own_folders(words: list[str], programs: set[str], cwd: str) -> list[str]:
+    options = {option for program in programs for option in _FOLDER_OPTIONS.get(program, ())}
+    named = (
+        word for before, word in pairwise(words) if before in options or os.path.basename(before) in _BEFORE_FOLDER
+    )
+    return list(filter(os.path.isdir, (os.path.normpath(os.path.join(cwd, word)) for word in named)))
+
+
+def _node_files(programs: set[str], files: list[str], cwd: str) -> Iterator[str]:
     """A package runner looks in the working folder first."""
-    if program in _NODE_RUNNERS or any(path.endswith(_NODE_SCRIPTS) and is_within(path, cwd) for path in files):
-        yield from (os.path.join(cwd, name) for name in ("node_modules", *STAND_INS))
-    if program in _PYTHON_RUNNERS:
-        yield from filter(os.path.exists, (os.path.join(cwd, name) for name in _PYTHON_PROJECT))
+    is_script_here = any(
+        is_within(path, cwd) and (path.endswith(_NODE_SCRIPTS) or os.path.isdir(path)) for path in files
+    )
+    if programs & {*_NODE_RUNNERS} or is_script_here:
+        yield from (os.path.join(cwd, name) for name in ("node_modules", "package.json", ".npmrc"))
+
+
+def _python_files(programs: set[str], folder: str) -> Iterator[str]:
+    if programs & {*_PYTHON_RUNNERS}:
+        yield from filter(os.path.exists, (os.path.join(folder, name) for name in _PYTHON_PROJECT))
+    if "uv" in programs:  # It would take up any of these as soon as the actor had made one.
+        yield from (os.path.join(folder, name) for name in (".venv", "pyproject.toml", ".python-version"))
+        project = f"{folder}/pyproject.toml"
+        if not os.path.isfile(project) or b"[tool.uv" not in read_bytes(project):  # Even an empty one overrides those.
+            yield f"{folder}/uv.toml"
