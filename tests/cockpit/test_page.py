@@ -1,6 +1,7 @@
 """The page in a real Chromium, with a virtual authenticator."""
 
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -140,3 +141,28 @@ def test_routes_and_the_log_are_live_and_green_opens_its_record(project, tab, se
     served.keys("C-c")
     served.wait_for_exit()
     expect(tab.page.locator("#lost")).to_be_visible()
+
+
+def test_a_passkey_signs_only_the_call_behind_its_prompt_and_an_answer_keeps_the_choice(project, tab):
+    tab.enrol("laptop")
+    client = project.wrap("erase", "--approver", "laptop", capabilities={})
+    calls = [hold(project, client, {"text": text})[1].id for text in ("first", "second", "third")]
+    tab.view("waiting")
+    expect(tab.items).to_have_count(3)
+    held = []
+    tab.page.route(re.compile("begin-approval|perform"), lambda route: held.append(route))
+
+    def move_on_during(key, to):
+        tab.act(key)
+        tab.press("j")
+        expect(tab.sheet).to_contain_text(to)
+        held.pop().continue_()
+
+    move_on_during("a", "second")
+    expect(tab.notice).to_contain_text("nothing was signed")
+    assert [call.id for call in waiting(project)] == calls
+    move_on_during("d", "third")
+    expect(tab.notice).to_contain_text("Declined")
+    expect(tab.items).to_have_count(2)
+    expect(tab.sheet.locator("[data-key=d]")).to_be_enabled()
+    expect(tab.sheet).to_contain_text("third")

@@ -162,3 +162,22 @@ def test_a_held_actor_is_reattested_or_after_a_question_reseeded(project, actors
 
     piloted(project, story)
     assert actors.json("check", NAME)["cleared"]
+
+
+def test_keys_that_arrive_together_do_not_answer_the_call_that_was_left(project, client):
+    calls = [hold(project, client, {"text": text})[1].id for text in ("first", "second")]
+
+    async def story(tui):
+        await tui.until(lambda: tui.app.browser.actions)
+        tui.burst("jd")
+        await tui.sees('text: "second"')
+        await tui.until(lambda: tui.app.browser.actions)
+        await tui.press("a")
+        await tui.sees("Passphrase of ops")
+        tui.app.browser.query_one("#list").highlighted = 0  # As a click does that gets in before the dialog.
+        await tui.sees('text: "first"')
+        await tui.press(*PASSPHRASE, "enter")
+        await tui.sees("nothing was signed")
+
+    piloted(project, story)
+    assert [call.id for call in waiting(project)] == calls

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 from playwright.sync_api import expect, sync_playwright
+from textual.events import Key
 
 from seal.box.workspace import Workspace
 from seal.cockpit.desk import Desk
@@ -131,6 +132,11 @@ class Piloted:
     def screen(self):
         """What is painted, as text."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    def burst(self, letters):
+        """Keys in one read, as from a quick hand or a slow line. `press` lets the app settle after each."""
+        for letter in letters:
+            self.app.post_message(Key(letter, letter))
 
     async def until(self, check):
         deadline = time.monotonic() + PATIENCE_S

@@ -25,6 +25,8 @@ from seal.cockpit.views import actors, waiting
 from seal.kernel.refusal import Refusal
 from seal.store.clock import wall_ms
 
+_MOVES = ("j", "k", "down", "up", "home", "end", "pagedown", "pageup")
+
 
 class Cockpit(App[None]):
     CSS_PATH = "app.tcss"
@@ -149,6 +151,8 @@ class Cockpit(App[None]):
         self._say(None)
 
     def on_key(self, event: events.Key) -> None:
+        if event.key in _MOVES:
+            self.browser.expect_move()
         action = next((each for each in self.browser.actions if each.key == event.key), None)
         if action and not self.is_acting:
             self.is_acting = True
@@ -167,7 +171,7 @@ class Cockpit(App[None]):
         try:
             with storage_refusals():
                 result = await self._perform(action)
-            if result and self.browser.view == "waiting":
+            if result and self.browser.view == "waiting" and not self.browser.has_moved_from(action.target):
                 self.browser.forget_choice()
         except Refusal as refusal:
             result, steps = Row(refusal.cause, badge=Badge(refusal.token, "bad")), refusal.next_steps
@@ -196,6 +200,10 @@ class Cockpit(App[None]):
         names = approve.signing_names(data, await to_thread(pending_call, data, action.target))
         if (given := await self.push_screen_wait(Passphrase(title, names))) is None:
             return None
+        if action not in self.browser.sheet.actions:
+            raise Refusal(
+                "call_changed", "that call is no longer on the screen, so nothing was signed", "Read it again."
+            )
         self._say(Row("Unlocking the key …"))
         key, remember = await to_thread(approve.unlock, data, *given), action.verb == "remember"
         result = await to_thread(approve.approve, data, action.target, action.shown, key, remember=remember)

@@ -27,6 +27,8 @@ class Browser(Horizontal):
         self.trail: list[str | Sheet] = []
         """What was opened from the chosen item: ids of records, and sheets that came as an answer."""
         self._chosen: str | None = None
+        self._picked: str | None = None
+        """The last choice that the person made, as against one that took another's place."""
         self._drawn_for: object = None
         self._deaf_until = 0
         self._list, self._pane = OptionList(id="list", markup=False), VerticalScroll(id="sheet")
@@ -62,6 +64,14 @@ class Browser(Horizontal):
         """The chosen call has been answered here, so the next one that takes its place is expected."""
         self._chosen, self._deaf_until = None, steady_ms() + GLANCE_MS
 
+    def has_moved_from(self, key: str) -> bool:
+        return self._picked not in (None, key) and self._picked == self._chosen
+
+    def expect_move(self) -> None:
+        """The list moves some messages later, and the next key may arrive before that."""
+        if self._list.has_focus:
+            self._deaf_until = max(self._deaf_until, steady_ms() + GLANCE_MS)
+
     async def reload(self) -> None:
         async with self._turn:
             listing = await to_thread(self._desk.listing, self.view, self._query, self._pages)
@@ -83,6 +93,7 @@ class Browser(Horizontal):
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         if (at := self._list.highlighted) is not None and self.listing.items[at].key != self._chosen:
             self._chosen, self.trail, self._deaf_until = self.listing.items[at].key, [], 0
+            self._picked = self._chosen
             self.run_worker(self._show_choice())
 
     def on_option_list_option_selected(self) -> None:

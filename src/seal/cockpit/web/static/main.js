@@ -38,10 +38,10 @@ async function perform(action) {
   const { verb, target, label, warning } = action;
   if (warning && !(await ask({ title: label, text: warning, yes: "Go ahead" }))) return;
   if (verb === "session") return openSession(target, screen.on);
-  const result = await (action.shown ? passkeys.approve(action) : call("perform", { verb, target }));
+  const result = await (action.shown ? passkeys.approve(action, () => screen.offers(action)) : call("perform", { verb, target }));
   if (result.sections) await screen.open(result);
   else notify(result, screen.on);
-  if (screen.view === "waiting") screen.forgetChoice();
+  if (screen.view === "waiting") screen.forgetChoice(target);
   await screen.refresh();
 }
 

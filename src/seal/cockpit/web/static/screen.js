@@ -10,6 +10,9 @@ export class Screen {
   pages = 1;
   #listing = null;
   #chosen = null;
+  /** The last choice that the person made, as against one that took another's place. */
+  #picked = null;
+  #actions = [];
   /** What was opened from the chosen item: ids of records, and sheets that came as an answer. */
   #trail = [];
   #drawn = { listing: "", sheet: "", of: null, from: "", isLive: true };
@@ -55,8 +58,14 @@ export class Screen {
     await this.#showSheet();
   }
 
-  /** The chosen call has been answered here, so the next one that takes its place is expected. */
-  forgetChoice() {
+  /** Whether the sheet on the screen is still the one that this approval was begun on. */
+  offers({ shown }) {
+    return this.#actions.some((each) => each.shown === shown);
+  }
+
+  /** A call was answered here, so the next one that takes its place is expected, unless the person has moved on. */
+  forgetChoice(answered) {
+    if (this.#picked === this.#chosen && this.#picked !== answered) return;
     [this.#chosen, this.#wait] = [null, 0];
     this.#disarm();
   }
@@ -69,7 +78,7 @@ export class Screen {
   }
 
   async choose(key) {
-    [this.#chosen, this.#trail, this.#wait] = [key, [], 0];
+    [this.#chosen, this.#picked, this.#trail, this.#wait] = [key, key, [], 0];
     const showing = this.#showSheet();
     byId("list").querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
     await showing;
@@ -112,6 +121,7 @@ export class Screen {
     const pane = byId("sheet");
     const [place, hadFocus] = [keepsPlace ? pane.firstChild?.scrollTop : 0, pane.contains(document.activeElement)];
     pane.replaceChildren(...draw.sheet(sheet, this.#trail.length > 0, this.on));
+    this.#actions = sheet.actions;
     pane.firstChild.scrollTop = place ?? 0;
     if (hadFocus) pane.firstChild.focus();
     if (this.view !== "waiting") return;
