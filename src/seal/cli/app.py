@@ -70,6 +70,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def run(argv: list[str]) -> int:
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 - it was closed
     name, *rest = (argv[1:] if argv[:1] == ["box"] else argv) or [""]  # `seal box VERB` is `seal VERB`.
     if name in ("--version", "-V"):
         output.say(f"seal {__version__}")

@@ -7,6 +7,9 @@ from seal.box.explain import Explanation, explain
 from seal.box.workspace import Workspace
 from seal.cli import options
 from seal.cli.output import Line, report, section
+from seal.kernel import wire
+from seal.kernel.frames import read_client_line
+from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, parse_exactly
 
 _IN_WORDS = {
@@ -37,6 +40,10 @@ def _arguments(text: str) -> JsonObject:
     value = parse_exactly(os.fsencode(text))
     if not isinstance(value, dict):
         raise ValueError('the arguments must be a JSON object, such as {"path": "a.txt"}')
+    try:  # The gate reads them inside a message, and refuses some on sight.
+        read_client_line(wire.request(0, "tools/call", {"name": "", "arguments": value}))
+    except Refusal as refusal:
+        raise ValueError(f"the gate would refuse these with {refusal.token}: {refusal.cause}") from None
     return value
 
 

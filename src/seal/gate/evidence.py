@@ -104,11 +104,8 @@ class Evidence:
         """An identical call on this route that was forwarded and has no known outcome."""
         try:
             settled = {each.fields["call"] for each in self.session.pending if _settles(each)}
-            for record in history.unrepeated_calls(
-                self.session.ledger, self._route.lineage, call.tool, len(call.kept.raw)
-            ):
-                is_settled = record.fields["session"] == self.session.name and record.fields["seq"] in settled
-                if not is_settled and keep(call.salt, history.values_of(record).get("arguments")) == call.kept:
+            for record in history.unrepeated_twins(self.session.ledger, self._route.lineage, call.tool, call.kept):
+                if record.fields["session"] != self.session.name or record.fields["seq"] not in settled:
                     return record
         except STORAGE_ERRORS:
             pass  # The decision cannot be written either, and that refuses the call.

@@ -110,13 +110,6 @@ def unsettled_calls(ledger: Ledger, lineage: str) -> list[Record]:
     return list(map(to_record, ledger.db.execute(query, (lineage,))))
 
 
-def unrepeated_calls(ledger: Ledger, lineage: str, tool: str, arguments_bytes: int) -> Iterator[Record]:
-    """The unsettled calls that could be identical to a given one, and that nobody has approved again since."""
-    query = f"""SELECT {RECORD_COLUMNS} {_UNSETTLED}
-        AND topics.tool = ? AND NOT repeated AND length(records.kept) > ? ORDER BY records.id DESC"""
-    return map(to_record, ledger.db.execute(query, (lineage, tool, arguments_bytes)).fetchall())
-
-
 def unrepeated_twins(ledger: Ledger, lineage: str, tool: str, arguments: Kept) -> Iterator[Record]:
     """The unsettled calls with these arguments, under any salt, that nobody has approved again since. Newest first."""
     mark = b'"value":'  # The arguments are the first of a decision's values.
