@@ -1,14 +1,19 @@
 """Who can use the page's server. Every request here goes to the cockpit that the test started."""
 
 import json
+import re
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 from support.approving import hold, in_terminal, waiting
+from support.cockpit import Tab
+from support.terminal import Terminal
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -145,10 +150,38 @@ def test_a_contained_actor_with_the_network_reaches_the_port_and_can_do_nothing(
     assert served.sign_in()
 
 
-def test_it_refuses_a_pipe_and_a_port_that_is_taken(project):
-    piped = project.seal("cockpit")
-    assert (piped.returncode, piped.stdout) == (1, "")
-    assert "terminal_required" in piped.stderr
+@pytest.mark.parametrize("stdin", ["</dev/null", "<&-", "<.mcp.json"])
+def test_a_script_reads_the_link_from_a_pipe_and_may_then_close_it(project, browser, stdin):
+    argv = ["sh", "-c", f'exec "$0" cockpit {stdin}', project.command]
+    with subprocess.Popen(argv, cwd=project.dir, env=project.env, stdout=subprocess.PIPE, text=True) as cockpit:
+        try:
+            link = next(line.strip() for line in cockpit.stdout if "http://" in line)
+            cockpit.stdout.close()
+            tab = Tab(browser, link)
+            expect(tab.title).to_have_text("Nothing is waiting")
+            tab.context.close()
+        finally:
+            cockpit.terminate()
+
+
+def test_it_serves_as_a_background_job(project):
+    script = 'set -m; "$0" cockpit & read line; kill $!; wait'
+    with Terminal(["sh", "-c", script, project.command], project.dir, project.env) as terminal:
+        try:
+            terminal.wait_for("/#")
+            origin = re.search(r"http://localhost:\d+", terminal.screen())[0]
+            with build_opener(ProxyHandler({})).open(origin, timeout=30) as page:
+                assert page.status == 200
+        finally:
+            terminal.keys("Enter", pause=0)
+            terminal.wait_for_exit()
+
+
+def test_it_refuses_a_file_and_a_port_that_is_taken(project):
+    logged = project.run("sh", "-c", '"$0" cockpit >nohup.out', project.command)
+    assert (logged.returncode, (project.dir / "nohup.out").read_text()) == (1, "")
+    assert "terminal_required" in logged.stderr
+    assert "terminal_required" in project.seal("cockpit", "--tui").stderr
     taken = socket.create_server(("127.0.0.1", 0))
     with taken, in_terminal(project, "cockpit", "--port", str(taken.getsockname()[1])) as terminal:
         terminal.wait_for("exit 1")

@@ -1,6 +1,8 @@
 """Shows waiting calls, routes, the log, sessions and actors, live: as a page on localhost, or in this terminal."""
 
 import os
+import signal
+import stat
 import sys
 import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -26,9 +28,11 @@ def _port(text: str) -> int:
 
 
 def run(arguments: Namespace) -> int:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        cause = "the cockpit runs only in a terminal, so that its login link reaches no pipe or log"
-        raise Refusal("terminal_required", cause, "Run this yourself, in a terminal that the agent does not control.")
+    if arguments.tui and not (os.isatty(0) and os.isatty(1)):
+        raise Refusal("terminal_required", "--tui needs a terminal", "Run it in one, or leave --tui out for the page.")
+    if sys.stdout is None or stat.S_ISREG(os.fstat(1).st_mode):
+        cause = "the login link is printed only to a terminal or a pipe, since an agent may be able to read a file"
+        raise Refusal("terminal_required", cause, "Run it without nohup and without redirecting its output.")
     from seal.cockpit.desk import Desk
 
     desk = Desk(Workspace.here())
@@ -43,8 +47,8 @@ def run(arguments: Namespace) -> int:
     from seal.cockpit.web.server import listen, serve
 
     sockets = listen(arguments.port)
-    access = Access(sockets[0].getsockname()[1], lambda: say(Line("A browser signed in with that link.", "dim")))
-    say("The cockpit is ready. Enter gives another link, and Ctrl-C stops it.")
+    access = Access(sockets[0].getsockname()[1], lambda: _tell(Line("A browser signed in with that link.", "dim")))
+    _tell("The cockpit is ready. Enter gives another link, and Ctrl-C stops it.")
     threading.Thread(target=_offer_links, args=[access.new_link], daemon=True).start()
     with suppress(KeyboardInterrupt):
         serve(desk, access, sockets)
@@ -53,8 +57,19 @@ def run(arguments: Namespace) -> int:
 
 def _offer_links(new_link: Callable[[], str]) -> None:
     """No browser is started: the link would be on its command line, where any process can read it."""
+    # In a background job the read then fails, where it would have stopped the whole process.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTIN])
     with suppress(OSError):
         while True:
-            say("Open this link. It works once, within ten minutes:", "", Line(f"  {new_link()}", "bold"), "")
-            if not os.read(0, 4096):
+            _tell("Open this link. It works once, within ten minutes:", "", Line(f"  {new_link()}", "bold"), "")
+            if sys.stdin is None or stat.S_ISREG(os.fstat(0).st_mode) or not os.read(0, 4096):
                 return
+
+
+def _tell(*lines: str) -> None:
+    """A script may have read the link and closed the pipe, which is no reason to stop."""
+    try:
+        say(*lines)
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
