@@ -181,3 +181,9 @@ def test_keys_that_arrive_together_do_not_answer_the_call_that_was_left(project,
 
     piloted(project, story)
     assert [call.id for call in waiting(project)] == calls
+
+
+def test_a_narrow_terminal_cuts_nothing_off_a_call(project, client):
+    words = [f"word{number}" for number in range(12)]
+    hold(project, client, {"text": " ".join(words)})
+    piloted(project, lambda tui: tui.sees(*words, "Approvers", "Quit"), size=(40, 24))

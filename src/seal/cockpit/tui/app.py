@@ -32,6 +32,7 @@ class Cockpit(App[None]):
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = None
     ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (80, "wide")]  # noqa: RUF012
     BINDINGS = [  # noqa: RUF012
         *(Binding(str(number), f"view('{view}')") for number, view in enumerate(VIEWS, 1)),
         Binding("j", "simulate_key('down')"),

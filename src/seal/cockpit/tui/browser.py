@@ -81,7 +81,7 @@ class Browser(Horizontal):
             self._chosen = self._chosen or next(iter(keys), None)
             with self._list.prevent(OptionList.OptionHighlighted):
                 if listing.items != self.listing.items:
-                    options = [Option(drawing.item(each)) for each in listing.items]
+                    options = [Option(drawing.item(each, self.view)) for each in listing.items]
                     self._list.set_options([each for option in options for each in (option, None)])
                 self._list.highlighted = keys.index(self._chosen) if self._chosen in keys else None
             self.listing = listing

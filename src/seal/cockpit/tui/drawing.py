@@ -36,9 +36,10 @@ def said(row: Row) -> Content:
     return badge(row.badge) + Content.assemble(*((part, "bold" if at % 2 else plain) for at, part in enumerate(parts)))
 
 
-def item(shown: Item) -> Content:
+def item(shown: Item, view: str) -> Content:
+    """Waiting calls are told apart by their arguments, so those get the room."""
     today = local_time(wall_ms())[:11]
-    when = f"{local_time(shown.time).removeprefix(today)}  " if shown.time else ""
+    when = f"{local_time(shown.time).removeprefix(today)}  " if shown.time and view != "waiting" else ""
     first = Content.assemble((shown.title, "bold"), (f"  {shown.aside}\n", _SOFT))
     return Content.assemble(first, badge(shown.badge), (f"{when}{shown.detail}", _SOFT))
 
