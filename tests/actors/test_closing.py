@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import os
+import select
 import signal
+import subprocess
 
 import pytest
 from nacl.signing import VerifyKey
 from support.actors import LINGER, NAME, assert_refused, descendants, wait_until_gone
+from support.waiting import wait_for
 
 DAEMON = "setsid sh -c 'trap \"\" TERM HUP; while :; do sleep 1; done' </dev/null >/dev/null 2>&1 &"
 
@@ -88,6 +92,39 @@ def test_no_process_outlives_the_session(actors, end, options):
     assert actors.grants()[0]["terms"]["containment"] == ("none" if options else "bubblewrap")
     assert {path.name for path in actors.project.dir.iterdir()} <= {".mcp.json", "finish"}
     assert not list((actors.project.data / "actors/run").iterdir())
+
+
+def test_nor_does_one_outlive_a_killed_keeper(actors):
+    actors.add(f"{DAEMON} exec >/dev/null 2>&1; {LINGER}")
+    seal = actors.start(options=["--no-sandbox"])
+    started = descendants(seal.pid)
+    os.kill(started[0], signal.SIGKILL)
+    assert "NO SEAL" in seal.communicate(timeout=30)[0]
+    wait_until_gone(started)
+
+
+def test_pipes_that_do_not_block_lose_nothing(actors):
+    (stdin, feed), (output, stdout) = os.pipe(), os.pipe()
+    for descriptor in stdin, stdout:
+        os.set_blocking(descriptor, False)
+    actors.add("head -c 1000000 /dev/zero; cat")
+    place = {"cwd": actors.project.dir, "env": actors.project.env}
+    with subprocess.Popen(actors.argv(), stdin=stdin, stdout=stdout, **place) as seal, open(output, "rb") as reader:
+        wait_for(lambda: not select.select([], [stdout], [], 0)[1], lambda: "the pipe did not fill")
+        os.write(feed, b"late")
+        for descriptor in stdin, feed, stdout:
+            os.close(descriptor)
+        assert reader.read() == bytes(1000000) + b"late"
+    assert seal.returncode == 0
+
+
+def test_reattest_does_not_report_the_placeholders_of_a_live_session(actors):
+    (actors.project.dir / ".mcp.json").unlink()
+    actors.add_shell()
+    killed, _ = actors.start(LINGER), actors.start(LINGER)
+    killed.kill()
+    killed.wait()
+    assert actors.json("reattest", NAME)["sessions"][0]["planted"] == []
 
 
 def test_a_running_session_is_not_taken_for_a_crashed_one(actors):

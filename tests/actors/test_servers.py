@@ -137,6 +137,20 @@ def test_a_gate_that_cannot_open_is_a_denial_in_the_actors_chain(actors, project
     assert project.ran("peek") == []
 
 
+def test_an_entry_accepted_during_a_session_is_not_started_for_it(actors, project):
+    actors.add_client()
+    seal = actors.start(f"!{LINGER}", "peek")
+    assert project.seal("unprotect", "db").returncode == 0
+    project.declare("paged")
+    project.protect("erase")
+    actors.finish()
+    assert seal.wait(30) == 0
+    assert "Open a new session" in (project.dir / "replies").read_text()
+    assert project.ran("peek") == []
+    assert actors.run("peek").returncode == 0
+    assert len(project.ran("peek")) == 1
+
+
 def test_the_operator_can_end_the_session_from_the_prompt(actors, project):
     actors.add_client()
     terminal = actors.on_terminal(ERASE)

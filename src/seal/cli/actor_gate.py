@@ -8,9 +8,10 @@ from seal.kernel.strict_json import parse
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("state_file")
+    parser.add_argument("entry_digest")
     parser.add_argument("descriptor", type=int)
     parser.add_argument("actor", type=lambda text: parse(text.encode()))
 
 
 def run(arguments: Namespace) -> int:
-    return serve_actor(arguments.state_file, arguments.descriptor, arguments.actor)
+    return serve_actor(arguments.state_file, arguments.entry_digest, arguments.descriptor, arguments.actor)

@@ -28,12 +28,12 @@ def launch_of(route: Route, cwd: str) -> tuple[Launch, str]:
     return client_of(route).launch(entry, cwd)
 
 
-def serve_actor(state_file: str, descriptor: int, actor: JsonObject) -> int:
+def serve_actor(state_file: str, entry_digest: str, descriptor: int, actor: JsonObject) -> int:
     to_seal = Channel(socket.socket(fileno=descriptor))
 
     def activate_or_report() -> Activation:
         try:
-            return _activate(_installed_route(state_file), os.getcwd())
+            return _activate(_installed_route(state_file), entry_digest, os.getcwd())
         except Refusal as refusal:
             to_seal.send({"denied": refusal.token})
             raise
@@ -50,7 +50,10 @@ def serve_actor(state_file: str, descriptor: int, actor: JsonObject) -> int:
     return serve(activate_or_report, actor, open_desk)
 
 
-def _activate(route: Route, cwd: str) -> Activation:
+def _activate(route: Route, entry_digest: str, cwd: str) -> Activation:
+    if route.entry["digest"] != entry_digest:  # The grant, the posture and the sandbox's guards were for the old one.
+        cause = f'server "{route.server}" was given another entry after this session opened'
+        raise Refusal("project_server_drifted", cause, "Open a new session with `seal actor cli`.")
     try:
         launch, folder = launch_of(route, cwd)
     except Refusal:

@@ -1,6 +1,7 @@
 """The actor's streams. It never holds a descriptor of the operator's: everything is copied across."""
 
 import os
+import select
 import sys
 import threading
 from collections.abc import Callable
@@ -75,7 +76,16 @@ class Pipes:
 def _copy(source: int, target: int, own: int) -> None:
     """Closing its own end passes an end of file, or a broken pipe, on to the actor."""
     with suppress(OSError):
-        while chunk := os.read(source, CHUNK):
+        while chunk := _read(source):
             while chunk:
-                chunk = chunk[os.write(target, chunk) :]
+                select.select([], [target], [])  # Whoever shares it may have made it non-blocking.
+                with suppress(BlockingIOError):
+                    chunk = chunk[os.write(target, chunk) :]
     os.close(own)
+
+
+def _read(source: int) -> bytes:
+    while True:
+        select.select([source], [], [])
+        with suppress(BlockingIOError):
+            return os.read(source, CHUNK)

@@ -32,7 +32,8 @@ class Gate:
         ours, theirs = socket.socketpair()
         self.server, self.channel = server.route.server, Channel(ours)
         self.asked: set[str] = set()
-        argv = [*seal_command(), "__actor-gate", server.route.path, str(theirs.fileno()), compact(actor).decode()]
+        route = server.route.path, server.route.entry["digest"]
+        argv = [*seal_command(), "__actor-gate", *route, str(theirs.fileno()), compact(actor).decode()]
         # What a server writes to stderr may come from the actor, so it is kept off the operator's terminal.
         with theirs:
             self.process = subprocess.Popen(

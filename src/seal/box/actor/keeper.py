@@ -39,6 +39,9 @@ class Keeper:
     """Seal's end. Readable when the actor and all that it started have gone."""
 
     def __init__(self, job: Job, clean_up: Callable[[], None]) -> None:
+        self._has_no_sandbox = not job.is_bubblewrap
+        if self._has_no_sandbox:
+            _adopt_orphans()  # Should the keeper be killed. A sandbox dies with it.
         self._channel, theirs = socket.socketpair()
         seal, self._pid = os.getpid(), os.fork()
         if self._pid == 0:
@@ -63,6 +66,8 @@ class Keeper:
             said = self._channel.recv(16)
         self._channel.close()
         os.waitpid(self._pid, 0)
+        if not said and self._has_no_sandbox:
+            _end_everything(0)
         return int(said) if said else None
 
 
@@ -71,8 +76,7 @@ def _keep(job: Job, channel: socket.socket, seal: int, clean_up: Callable[[], No
     os.setsid()
     _close_all_but({*job.streams, channel.fileno()})
     signals = Signals()
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Orphans come here, whatever session they lead.
+    _adopt_orphans()
     try:
         actor = _start(job)
         code = _supervise(actor, job, channel, signals)
@@ -88,6 +92,12 @@ def _keep(job: Job, channel: socket.socket, seal: int, clean_up: Callable[[], No
         while os.getppid() == seal:  # Its locks last a moment longer than its socket.
             time.sleep(_POLL_S)
         clean_up()
+
+
+def _adopt_orphans() -> None:
+    """They come to this process, whatever session they lead."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _close_all_but(kept: set[int]) -> None:

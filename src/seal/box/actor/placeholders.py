@@ -5,6 +5,7 @@ hold a shared lock on, and it goes when the last of them has: at close, or at th
 """
 
 import os
+from contextlib import suppress
 
 from seal.box.actor.guarded import Guarded, Guards
 from seal.kernel.strict_json import JsonObject, sha256
@@ -29,6 +30,23 @@ def _note(data: DataFolder, path: str) -> str:
 
 def is_placeholder(data: DataFolder, path: str) -> bool:
     return os.path.exists(_note(data, path))
+
+
+def untouched_files(data: DataFolder) -> set[str]:
+    """The files that are placeholders, or lie in one, and still hold just what Seal put there."""
+    notes = (read_note(f"{_notes(data)}/{name}") for name in names_in(_notes(data)) if name.endswith(_NOTE))
+    files = (_file_of(note["path"], note.get("content")) for note in notes if "path" in note)
+    return {path for path, content in files if _holds(path, content)}
+
+
+def _file_of(path: str, content: str | None) -> tuple[str, bytes]:
+    return (f"{path}/{_IGNORE}", _IGNORE_ALL) if content is None else (path, content.encode())
+
+
+def _holds(path: str, content: bytes) -> bool:
+    with suppress(OSError):
+        return os.path.isfile(path) and read_bytes(path) == content
+    return False
 
 
 def place(data: DataFolder, guards: Guards) -> list[Lock]:
@@ -76,9 +94,8 @@ def _is_dealt_with(note: JsonObject) -> bool:
 
 
 def _remove_if_untouched(path: str, content: str | None) -> None:
+    file, expected = _file_of(path, content)
+    if not os.path.islink(path) and _holds(file, expected):
+        os.unlink(file)
     if content is None:
-        if not os.path.islink(path):
-            _remove_if_untouched(f"{path}/{_IGNORE}", _IGNORE_ALL.decode())
         os.rmdir(path)
-    elif os.path.isfile(path) and read_bytes(path) == content.encode():
-        os.unlink(path)

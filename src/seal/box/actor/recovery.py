@@ -81,7 +81,8 @@ def _aftermath(ledger: Ledger, row: SessionRow) -> JsonObject:
         return {"unknown_calls": calls, "planted": ended.fields["planted"]}
     grant = history.record_at(ledger, row.id, 0)
     terms = grant.fields.get("terms") if grant else None
-    planted = planted_files(terms["writable"], grant.fields["time"], set()) if grant and terms else []
+    seals_own = placeholders.untouched_files(ledger.data)  # Another session may be using them.
+    planted = planted_files(terms["writable"], grant.fields["time"], seals_own) if grant and terms else []
     return {"unknown_calls": calls, "planted": planted}
 
 

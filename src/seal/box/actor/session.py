@@ -220,7 +220,8 @@ class _Run:
         session, joined = self._session, self._gates.joined
         problem = self._stopped or (None if code == 0 else continuity.unsealed(self._name, self._in_words(code)))
         unknown = continuity.unknown_calls(session.ledger, joined)
-        planted = planted_files(self._clearance.plan.writable, self._started_ms, self._guards.intact)
+        known = self._guards.intact | placeholders.untouched_files(self._data)
+        planted = planted_files(self._clearance.plan.writable, self._started_ms, known)
         planted = sorted({*planted, *filter(os.path.lexists, self._guards.lost)})
         summary = {"exit_code": code, "denials": self._denials, "unknown_calls": unknown, "planted": planted}
         if problem:
