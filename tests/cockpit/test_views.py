@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import NO, wait_for
-from support.approving import write_ledger
+from support.approving import enrol, hold, sign, write_ledger
 from support.cockpit import desk_of
 
 from seal.box.results import as_json
@@ -107,3 +107,23 @@ def test_a_damaged_ledger_is_a_refusal_with_a_way_out(project, desk):
     for view in set(VIEWS) - {"routes", "approvers"}:
         assert "seal recover --ledger" in str(desk.listing(view).empty)
     assert desk.listing("routes").items[0].badge.tone == "bad"
+
+
+def test_the_seal_of_an_edited_session_is_green_nowhere(project, desk):
+    (route,), (session,) = desk.listing("routes").items, desk.listing("sessions").items
+    sheets = ("routes", route.key), ("log", session.badge.proof)
+    assert all("'good'" in str(desk.sheet(*each)) for each in sheets)
+    write_ledger(project, "UPDATE records SET body = CAST(replace(body, 'peek', 'poke') AS BLOB) WHERE seq > 0")
+    for each in sheets:
+        assert "'good'" not in str(desk.sheet(*each))
+        assert "TAMPERED" in str(desk.sheet(*each))
+
+
+def test_a_session_names_the_approver_who_signed_in_it(project):
+    key = enrol(project)
+    client = project.wrap("erase", "--approver", "ops", capabilities={})
+    _, call = hold(project, client)
+    sign(project, call, key)
+    with desk_of(project) as desk:
+        (verified,) = [each for each in desk.sheet("sessions", call.session).sections if each.tone == "good"]
+    assert "approver ops" in str(verified)

@@ -26,7 +26,8 @@ from seal.cockpit.model import (
     notes,
     trouble,
 )
-from seal.cockpit.views.records import session_badge
+from seal.cockpit.views.records import aftermath, seal_of, session_badge
+from seal.kernel.strict_json import JsonObject
 from seal.kernel.text import counted
 from seal.store.clock import local_time
 
@@ -119,9 +120,18 @@ def ending(workspace: Workspace, name: str, pid: int, since_ms: int) -> Row:
         if (each.opened or 0) >= since_ms and shown.record.get("pid") == pid:
             session, badge = f"Session {short_id(each.session)} of {name}", session_badge(shown.session)
             if shown.session.state == "sealed":
-                return Row(f"{session} closed cleanly.", badge=Badge("Sealed", "good", badge.proof))
+                text = f"{session} closed cleanly.{_to_look_into(seal_of(workspace, shown.session))}"
+                return Row(text, badge=Badge("Sealed", "good", badge.proof))
             return Row(f"{session} left no seal. Re-attest or reseed to go on.", badge=badge)
     return Row(f"No session of {name} was opened.", badge=Badge("Not opened", "bad"))
+
+
+def _to_look_into(seal: JsonObject) -> str:
+    """The terminal app takes the screen back before what the session printed of this can be read."""
+    calls, files = len(seal.get("unknown_calls", [])), len(seal.get("planted", []))
+    found = [f"{counted(calls, 'call')} of unknown outcome"] if calls else []
+    found += [f"{counted(files, 'new or changed file')} that a client or git would run"] if files else []
+    return f" Open the seal: it names {' and '.join(found)}." if found else ""
 
 
 def recovered(result: Recovery) -> Sheet:
@@ -130,11 +140,6 @@ def recovered(result: Recovery) -> Sheet:
     for each in result.sessions:
         verified = f"{counted(each.records, 'record')} verified, and carried as interrupted"
         row = Row(verified if is_carried else "left behind with no seal", short_id(each.session), opens=each.record)
-        calls = [Row(f"{call['tool']} on {call['server']}", opens=call["id"]) for call in each.unknown_calls]
-        sections += [
-            Section("Session", [row]),
-            Section("Calls of unknown outcome, which may have taken effect", calls, tone="warn"),
-            notes("New or changed, and run by a client or git; read these first", each.planted, "warn"),
-        ]
+        sections += [Section("Session", [row]), *aftermath(each.unknown_calls, each.planted)]
     badge = Badge("re-attested" if is_carried else "reseeded", "warn", result.grant)
     return Sheet(result.actor, "Clearance is checked afresh at its next session.", badge, sections, is_live=False)

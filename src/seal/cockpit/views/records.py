@@ -14,6 +14,7 @@ from seal.box.wording import decision_of, grounds, owner_of, remarks, short_id, 
 from seal.box.workspace import Workspace
 from seal.cockpit.highlight import arguments_section, coloured
 from seal.cockpit.model import Action, Badge, Row, Section, Sheet, Tone, facts, notes, trouble
+from seal.kernel.strict_json import JsonObject
 from seal.store.clock import local_time
 from seal.store.search import CALL_KINDS
 
@@ -36,7 +37,7 @@ def sheet(workspace: Workspace, wanted: str) -> Sheet:
 
 
 def whole_session(workspace: Workspace, session: str) -> Sheet:
-    verdict = verify_stored(workspace.data, session)
+    verdict = _verified(workspace, session)
     return Sheet(f"Session {short_id(session)}", verdict.summary, None, findings(verdict), is_live=False)
 
 
@@ -52,6 +53,30 @@ def naming_the_approver(workspace: Workspace, verify: Callable[[Approvers], File
     return named if enrolled and not (named := verify(enrolled)).problem else verify(None)
 
 
+def _verified(workspace: Workspace, wanted: str) -> FileVerdict:
+    return naming_the_approver(workspace, lambda keys: verify_stored(workspace.data, wanted, approvers=keys))
+
+
+def aftermath(unknown_calls: list[JsonObject], planted: list[str]) -> list[Section]:
+    """What an actor's session left behind for a person to look into."""
+    calls = [Row(f"{call['tool']} on {call['server']}", opens=call["id"]) for call in unknown_calls]
+    return [
+        Section("Calls of unknown outcome, which may have taken effect", calls, tone="warn"),
+        notes("New or changed, and run by a client or git; read these first", planted, "warn"),
+    ]
+
+
+def seal_of(workspace: Workspace, session: SessionState) -> JsonObject:
+    """The fields of an actor's verified seal, or none."""
+    is_sealed = session.purpose == "run" and session.state == "sealed"
+    return show(workspace.data, session.proof).record if is_sealed and session.proof else {}
+
+
+def _left_behind(workspace: Workspace, session: SessionState) -> list[Section]:
+    seal = seal_of(workspace, session)
+    return aftermath(seal.get("unknown_calls", []), seal.get("planted", []))
+
+
 def _record(workspace: Workspace, shown: Shown) -> Sheet:
     call, session = shown.call, shown.session
     about = facts(
@@ -63,7 +88,7 @@ def _record(workspace: Workspace, shown: Shown) -> Sheet:
         project=call.project,
     )
     about.rows.append(Row(short_id(session.session), "Session", session_badge(session), session.session))
-    verdict = naming_the_approver(workspace, lambda keys: verify_stored(workspace.data, call.id, approvers=keys))
+    verdict = _verified(workspace, call.id)
     content, checked = [_content(shown), notes("Because", _because(shown))], findings(verdict)
     has_failed = verdict.problem is not None
     if (
@@ -73,8 +98,12 @@ def _record(workspace: Workspace, shown: Shown) -> Sheet:
         and not call.tampered
     ):
         checked, has_failed = [notes("Not signed yet", ["Its session's next signature will cover it."])], False
+    is_seal = call.kind == "seal"
+    if is_seal and session.problem:  # Its signature may hold, but it speaks for all of the session.
+        checked, has_failed = [trouble(session.problem)], True
     sections = [
-        notes("", remarks(session) if session.problem or call.kind == "seal" else [], "warn"),
+        notes("", remarks(session) if is_seal or session.problem else [], "warn"),
+        *(_left_behind(workspace, session) if is_seal else []),
         *([*content, *checked] if call.kind in CALL_KINDS and not has_failed else [*checked, *content]),
         Section("Steps", list(map(_step, shown.steps)) if shown.steps[1:] else []),
         about,
@@ -107,7 +136,8 @@ def _session(workspace: Workspace, session: SessionState) -> Sheet:
     heading = f"Timeline, the newest {len(log.rows)} of {session.records:,} records" if log.has_earlier else "Timeline"
     sections = [
         trouble(session.problem) if session.problem else notes("", remarks(session), "warn"),
-        *(findings(verify_stored(workspace.data, session.session)) if is_whole and not session.problem else []),
+        *_left_behind(workspace, session),
+        *(findings(_verified(workspace, session.session)) if is_whole and not session.problem else []),
         Section(heading, list(map(_step, log.rows))),
         facts(
             "Details",
@@ -123,5 +153,5 @@ def _session(workspace: Workspace, session: SessionState) -> Sheet:
 
 
 def _step(row: LogRow) -> Row:
-    words = " · ".join(filter(None, [row.tool, grounds(row), row.outcome]))
+    words = " · ".join(filter(None, dict.fromkeys([row.tool, grounds(row), row.outcome])))
     return Row(words or short_id(row.id), local_time(row.time).partition(" ")[2], decision_badge(row), row.id)

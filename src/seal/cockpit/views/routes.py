@@ -3,6 +3,7 @@
 import os
 
 from seal.box.route_status import ACTIVE, IN_FORCE, OUTSIDE, PENDING, STALE, RouteStatus
+from seal.box.show import show
 from seal.box.status import UnreadableRoute, status
 from seal.box.wording import short_id
 from seal.box.workspace import Workspace
@@ -21,6 +22,7 @@ from seal.cockpit.model import (
     notes,
     trouble,
 )
+from seal.cockpit.views.records import session_badge
 from seal.kernel.strict_json import sha256
 from seal.store.clock import local_time
 
@@ -72,7 +74,7 @@ def sheet(workspace: Workspace, key: str) -> Sheet:
         *([trouble(route.cause)] if route.cause else []),
         *(trouble(warning, "warn") for warning in route.warnings),
         notes("Gated through this route" if route.state in IN_FORCE else "Selected", route.selection),
-        Section("Observed", _observed(route)),
+        Section("Observed", _observed(workspace, route)),
         notes("Not controlled", route.not_controlled),
         _about(route),
     ]
@@ -88,14 +90,15 @@ def _about(route: RouteStatus) -> Section:
     return about
 
 
-def _observed(route: RouteStatus) -> list[Row]:
+def _observed(workspace: Workspace, route: RouteStatus) -> list[Row]:
     rows = []
     for lease in route.leases:
         needs = "; reconnect it" if lease["outdated"] or "refusing" in lease else ""
         badge = Badge("refusing", "bad") if "refusing" in lease else Badge("outdated", "warn") if needs else None
         rows.append(Row(f"pid {lease['pid']}{needs}", "Running", badge, lease.get("session")))
     if (last := route.history.last_session) and not route.leases and "session" in last:
-        badge = Badge("sealed", "good", last["seal"]) if last.get("seal") else Badge("no seal", "warn")
+        # Status checks the seal alone, and not the records that it speaks for.
+        badge = session_badge(show(workspace.data, last["seal"]).session) if last["seal"] else Badge("no seal", "warn")
         rows.append(Row(short_id(last["session"]), "Last session", badge, last["session"]))
     for each in route.history.interrupted:
         badge = Badge("re-attested" if each["reattested_by"] else "no seal", "warn", each["reattested_by"])
