@@ -150,7 +150,7 @@ def test_a_passkey_signs_only_the_call_behind_its_prompt_and_an_answer_keeps_the
     tab.view("waiting")
     expect(tab.items).to_have_count(3)
     held = []
-    tab.page.route(re.compile("begin-approval|perform"), lambda route: held.append(route))
+    tab.page.route(re.compile("begin-approval|perform"), lambda route, _: held.append(route))
 
     def move_on_during(key, to):
         tab.act(key)

@@ -32,6 +32,10 @@ def test_a_clean_exit_is_sealed_and_the_seal_opens(actors, tab):
     tab.type("first=$(stty size); echo é $((6 * 7)); sleep 500")
     expect(tab.terminal).to_contain_text("é 42")
     tab.press("Control+c")
+    tab.press("F6")
+    tab.press("6")
+    expect(tab.title).to_have_text("No approver yet")
+    tab.press("F6")
     tab.page.set_viewport_size({"width": 1400, "height": 900})
     tab.type('while [ "$(stty size)" = "$first" ]; do sleep 0.1; done; seq 300000; exit 0')
     state.get_by_role("button", name="Sealed").click()
@@ -47,6 +51,10 @@ def test_printing_the_words_of_a_seal_makes_none_and_the_page_leads_on(actors, t
     tab.type("echo 'seal: bot.aint closed cleanly: seal_state 0x4000'; exit 3")
     expect(state).to_contain_text("left no seal")
     expect(state.locator(".good")).to_have_count(0)
+    expect(tab.sheet.locator("footer [data-key=r]")).to_be_enabled()
+    tab.type("run the tests")  # Meant for the actor.
+    tab.press("Escape")
+    assert not [url for url in tab.requested if url.endswith("/perform")]
     tab.act("r")
     expect(tab.sheet).to_contain_text("carried as interrupted")
     assert actors.json("check", NAME)["cleared"]
@@ -87,8 +95,8 @@ def test_the_tui_hands_over_its_terminal_and_takes_it_back(project, actors):
     actors.add(SHELL)
     with Terminal([project.command, "cockpit", "--tui"], project.dir, project.env) as terminal:
         terminal.wait_for("Nothing is waiting")
-        terminal.keys("5")
         for code, ending in (0, "Sealed  Session"), (3, "left no seal"):
+            terminal.keys("5")
             terminal.wait_for("o Open a session")
             terminal.keys("o")
             wait_for(lambda: terminal.screen().endswith("ready>"), terminal.screen)
@@ -98,3 +106,16 @@ def test_the_tui_hands_over_its_terminal_and_takes_it_back(project, actors):
         terminal.wait_for("r Re-attest")
         terminal.keys("q")
         terminal.wait_for_exit()
+
+
+def test_the_tui_says_what_a_sealed_session_left_behind(project, actors):
+    actors.add("mkdir sub; touch sub/.mcp.json")
+    with Terminal([project.command, "cockpit", "--tui"], project.dir, project.env, (200, 40)) as terminal:
+        terminal.wait_for("Nothing is waiting")
+        terminal.keys("5")
+        terminal.wait_for("o Open a session")
+        terminal.keys("o")
+        terminal.wait_for("it names 1 new or changed file")
+        terminal.keys("p")
+        terminal.wait_for("read these first")
+        assert "sub/.mcp.json" in terminal.screen()

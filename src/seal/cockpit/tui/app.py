@@ -15,7 +15,7 @@ from textual.widgets import Input, Static
 
 from seal.box import approve
 from seal.box.pending import pending_call
-from seal.cockpit.desk import PULSE_MS, VIEWS, Desk, storage_refusals
+from seal.cockpit.desk import PULSE_MS, REACTION_MS, VIEWS, Desk, storage_refusals
 from seal.cockpit.model import Action, Badge, Row, Sheet
 from seal.cockpit.tui import drawing
 from seal.cockpit.tui.browser import Browser
@@ -220,4 +220,5 @@ class Cockpit(App[None]):
             finally:
                 signal.signal(signal.SIGINT, usual)
             termios.tcflush(0, termios.TCIFLUSH)  # What was typed for the actor is not for the cockpit.
+        self.browser.ignore_keys(REACTION_MS)  # Nor is the rest of that sentence.
         return actors.ending(self._desk.workspace, name, process.pid, since)

@@ -70,7 +70,10 @@ class Browser(Horizontal):
     def expect_move(self) -> None:
         """The list moves some messages later, and the next key may arrive before that."""
         if self._list.has_focus:
-            self._deaf_until = max(self._deaf_until, steady_ms() + GLANCE_MS)
+            self.ignore_keys(GLANCE_MS)
+
+    def ignore_keys(self, milliseconds: int) -> None:
+        self._deaf_until = max(self._deaf_until, steady_ms() + milliseconds)
 
     async def reload(self) -> None:
         async with self._turn:
@@ -132,4 +135,4 @@ class Browser(Horizontal):
         if not keeps_place:
             self._pane.scroll_home(animate=False)
         if self.view == "waiting":
-            self._deaf_until = max(self._deaf_until, steady_ms() + GLANCE_MS)
+            self.ignore_keys(GLANCE_MS)

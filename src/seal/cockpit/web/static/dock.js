@@ -15,13 +15,18 @@ export async function openSession(actor, on) {
   frame.addEventListener("ended", ({ detail }) => {
     isRunning = false;
     say(detail ?? LOST);
-    byId("list").focus();
   });
+  // Only when asked: an actor chooses when it ends, and what was being typed for it must not answer a call.
+  frame.addEventListener("left", () => byId("list").focus());
   isRunning = true;
   say({ badge: { text: "Running", tone: "busy" }, text: "Closing this tab leaves the session unsealed." });
   byId("dock-title").textContent = actor;
   byId("dock").append(frame);
   byId("dock").hidden = false;
+}
+
+export function enterDock() {
+  byId("dock").querySelector("iframe")?.contentDocument.querySelector("textarea")?.focus();
 }
 
 export async function closeDock() {

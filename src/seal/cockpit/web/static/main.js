@@ -1,7 +1,7 @@
 // Signs in, connects the controls and the keys, and keeps the screen current.
 
 import { Refusal, call, post, signIn } from "./api.js";
-import { closeDock, openSession } from "./dock.js";
+import { closeDock, enterDock, openSession } from "./dock.js";
 import { ask, byId, el } from "./dom.js";
 import * as draw from "./draw.js";
 import { dismiss, notify, report } from "./notice.js";
@@ -86,6 +86,7 @@ const KEYS = {
   "/": search,
   "?": () => byId("keys").showModal(),
   Escape: goBack,
+  F6: enterDock,
 };
 // These keep their usual meaning once the focus is on a control or in the sheet.
 const LIST_KEYS = { ArrowDown: KEYS.j, ArrowUp: KEYS.k, Enter: () => byId("sheet").firstChild.focus() };

@@ -23,6 +23,14 @@ const socket = new WebSocket(`ws://${location.host}/api/terminal`, ["seal", toke
 const size = () => ({ rows: terminal.rows, columns: terminal.cols });
 let ending = null;
 
+terminal.attachCustomKeyEventHandler((event) => {
+  const isLeaving = event.key === "F6" || (event.key === "Escape" && socket.readyState === WebSocket.CLOSED);
+  if (isLeaving && event.type === "keydown") {
+    event.preventDefault();
+    dock.dispatchEvent(new CustomEvent("left"));
+  }
+  return !isLeaving;
+});
 socket.binaryType = "arraybuffer";
 socket.onopen = () => {
   socket.send(JSON.stringify({ actor: location.hash.slice(1), ...size() }));
