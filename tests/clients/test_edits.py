@@ -1,10 +1,13 @@
 """However an entry is laid out, wrapping it means the same, and unwrapping it gives back the same bytes."""
 
 import json
+import re
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.other_clients import Config
 
 from seal.clients.client import client_named
 from seal.clients.config_text import Outline
@@ -81,3 +84,12 @@ def test_members_that_were_reordered_since_are_still_restored():
     for order in sorted(wrapped), sorted(wrapped, reverse=True), ["headers", "args", "env", "command"]:
         text = json.dumps({"db": {name: wrapped[name] for name in order}}, indent=2)
         assert json.loads(unwrap_text(Outline(text, is_toml=False), ("db",), wrapped)) == {"db": value}
+
+
+def test_protect_parses_and_outlines_each_version_of_a_file_once(project):
+    Config(project, "codex").declare()
+    argv = ["-m", "cProfile", "-m", "seal", "protect", "--client", "codex", "db", "erase", "--yes"]
+    profile = project.run(sys.executable, *argv).stdout
+    assert "PENDING RESTART" in profile
+    assert re.findall(r"(\d+) .* codex.py:\d+\(parse\)", profile) == ["2"]
+    assert re.findall(r"(\d+) .* config_text.py:\d+\(_document\)", profile) == ["1"]

@@ -34,7 +34,9 @@ class Place(NamedTuple):
 
 class Outline:
     def __init__(self, text: str, *, is_toml: bool) -> None:
-        self.text, self.is_toml, self._at = text, is_toml, 0
+        self.text, self.is_toml = text, is_toml
+        self._at, self._next = 0, self.next_token(0)
+        """Where the last token ended, and where the next one starts."""
         self.places: dict[Path, Place] = {}
         self.names: list[tuple[Path, Span]] = []
         """Every mention of a key: TOML may name a table in several headers and dotted keys."""
@@ -44,22 +46,24 @@ class Outline:
             self._value(())
 
     def next_token(self, at: int) -> int:
-        return self._match(_GAP, at).end
+        return self._end_of(_GAP, at)
 
-    def _match(self, pattern: re.Pattern[str], at: int) -> Span:
+    def _end_of(self, pattern: re.Pattern[str], at: int) -> int:
         if found := pattern.match(self.text, at):
-            return Span(*found.span())
+            return found.end()
         raise ValueError(f"line {self.text.count(chr(10), 0, at) + 1} is written in a way that Seal cannot edit")
 
+    def _move_to(self, at: int) -> None:
+        self._at, self._next = at, self._end_of(_GAP, at)
+
     def _take(self, mark: str) -> bool:
-        start = self.next_token(self._at)
-        if is_there := self.text.startswith(mark, start):
-            self._at = start + len(mark)
+        if is_there := self.text.startswith(mark, self._next):
+            self._move_to(self._next + len(mark))
         return is_there
 
     def _document(self) -> None:
         table: Path = ()
-        while self.next_token(self._at) < len(self.text):
+        while self._next < len(self.text):
             if self._take("["):
                 is_array = self._take("[")
                 table = self._key(())
@@ -68,7 +72,8 @@ class Outline:
                 self._member(table, is_inline=False)
 
     def _key(self, path: Path) -> Path:
-        start, self._at = self._match(_NAME, self.next_token(self._at))
+        start = self._next
+        self._move_to(self._end_of(_NAME, start))
         name = self.text[start : self._at]
         quote = int(name[0] in "\"'")
         if "\\" in name:
@@ -79,14 +84,14 @@ class Outline:
         return self._key((*path, name)) if self._take(".") else (*path, name)
 
     def _member(self, table: Path, *, is_inline: bool) -> None:
-        start = self.next_token(self._at)
+        start = self._next
         path = self._key(table)
         name = self.names[-1][1]
         self._take("=" if self.is_toml else ":")
         self.places[path] = Place(start, name, self._value(path), is_inline)
 
     def _value(self, path: Path) -> Span:
-        start = self.next_token(self._at)
+        start = self._next
         if self._take("{"):
             while not self._take("}"):
                 self._member(path, is_inline=True)
@@ -99,5 +104,5 @@ class Outline:
                 self._take(",")
                 index += 1
         else:
-            self._at = self._match(_SCALAR, start).end
+            self._move_to(self._end_of(_SCALAR, start))
         return Span(start, self._at)

@@ -5,6 +5,7 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from seal.clients.claude_code import mcp_json
@@ -58,7 +59,7 @@ class FileClient(Client):
 
     def read(self, path: str) -> JsonObject:
         try:
-            config = self.parse(read_bytes(path))
+            config = parsed(self, read_bytes(path))
             if not isinstance(config.get(self.table, {}), dict):
                 raise ValueError(f'"{self.table}" does not hold servers by name')
         except (FileNotFoundError, NotADirectoryError):
@@ -182,6 +183,12 @@ class FileClient(Client):
         from seal.clients.file_edit import remove_drafts
 
         remove_drafts(route.source["path"])
+
+
+@lru_cache(maxsize=8)
+def parsed(client: FileClient, raw: bytes) -> JsonObject:
+    """One command reads a file many times over. The result is shared, so it must not be changed."""
+    return client.parse(raw)
 
 
 def text_table(value: JsonObject, name: str) -> dict[str, str]:

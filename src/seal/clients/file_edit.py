@@ -4,17 +4,20 @@ import glob
 import json
 import os
 import stat
+from functools import lru_cache
 
 from seal.clients.config_text import Outline
-from seal.clients.file_client import FileClient
+from seal.clients.file_client import FileClient, parsed
 from seal.clients.text_wrap import unwrap_text, wrap_text
-from seal.clients.wrapped import unwrap, wrap
+from seal.clients.wrapped import read_mark, unwrap, wrap
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject
 from seal.store.files import read_bytes, remove, write_whole
 from seal.store.routes import Route
 
 _BY_HAND = "Or edit it yourself: `seal wrap --help` shows the command that gates a server in any config."
+
+_outline = lru_cache(maxsize=2)(Outline)  # An edit is made twice: as a trial, and for good once it is agreed to.
 
 
 def edited(client: FileClient, route: Route, starter: JsonObject | None) -> bytes:
@@ -24,15 +27,17 @@ def edited(client: FileClient, route: Route, starter: JsonObject | None) -> byte
         raise Refusal("entry_not_wrappable", f"{path} is read-only", "Make it and its folder writable.", _BY_HAND)
     raw = read_bytes(path)
     try:
-        config = client.parse(raw)
+        config = parsed(client, raw)
         found = config[client.table][route.server]
-        text, value = unwrap_text(Outline(raw.decode(), is_toml=client.is_toml), entry, found), unwrap(found)
+        text, value = raw.decode(), unwrap(found)
+        if read_mark(found):
+            text = unwrap_text(_outline(text, is_toml=client.is_toml), entry, found)
         if starter:
             how = client.wrapping(value)
-            text = wrap_text(Outline(text, is_toml=client.is_toml), entry, value, starter, how)
+            text = wrap_text(_outline(text, is_toml=client.is_toml), entry, value, starter, how)
             value = wrap(value, starter, how)
-        config[client.table][route.server] = value
-        if _comparable(client.parse(text.encode())) != _comparable(config):
+        wanted = {**config, client.table: {**config[client.table], route.server: value}}
+        if _comparable(parsed(client, text.encode())) != _comparable(wanted):
             raise ValueError("the edit would change more than that entry")
     except (ValueError, LookupError, RecursionError) as error:
         cause = f'"{route.server}" in {path} cannot be edited safely ({error}), so it was left as it is'

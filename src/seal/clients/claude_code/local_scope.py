@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from seal.clients.claude_code.project import config_file
@@ -19,11 +20,15 @@ SPARE = "--seal-spare"
 # `claude mcp` drops what a stdio entry does not have, so a remote one's headers and the like are kept in this variable.
 _REMOTE = "SEAL_REMOTE_ENTRY"
 
+# The file grows to megabytes, and a command reads it several times for each route.
+_parse_once = lru_cache(maxsize=1)(parse_config)
+
 
 def read_config(path: str | None = None) -> JsonObject:
-    path = path or config_file()
+    """The result must not be changed. A wrapper gives the `path`, and then nothing is kept in its memory."""
+    parse, path = (parse_config, path) if path else (_parse_once, config_file())
     try:
-        return parse_config(read_bytes(path))
+        return parse(read_bytes(path))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
