@@ -49,6 +49,9 @@ class Demo:
 def run_demo(folder: str | None, ask: Callable[[JsonObject], bool]) -> Demo:
     """`ask` is given the wrapper's form, and says whether the person approves."""
     root = Path(folder or tempfile.mkdtemp(prefix="seal-demo-")).resolve()
+    if obstacle := next((each for each in (root, *root.parents) if each.exists() and not each.is_dir()), None):
+        cause = f"the demo needs a folder, and {obstacle} is a file"
+        raise Refusal("demo_failed", cause, "Give --dir a folder, or leave it out for a new temporary one.")
     make_folder(str(root))
     data, data_file = DataFolder(str(root / "store/seal")), root / "demo-data.txt"
     data_file.touch()
