@@ -40,9 +40,11 @@ def test_every_scope_is_listed_with_a_command_that_protects_it(project):
 
 def test_a_route_that_guards_none_of_the_tools_is_passing_through(project):
     project.declare_servers(
-        db={"command": "uvx", "args": ["--from", "seal-mcp", "seal", "wrap", "db", "gone", "--", "x"]}
+        db={"command": "uvx", "args": ["--from", "seal-mcp", "seal", "wrap", "db", "erase", "--", "x"]}
     )
-    project.wrap("gone").quit()
+    project.wrap("erase").quit()
+    project.redefine(erase=None)
+    project.wrap("erase").quit()
     assert rows(project)["claude-code", "db"]["state"] == "passing through"
 
 

@@ -43,6 +43,7 @@ def test_a_route_goes_from_pending_to_active_to_stale_to_outside(project):
     seal = project.records("seal")[-1]
     out = project.seal("status").stdout
     assert "db: STALE (" in out
+    assert "the last session ended normally" in out
     assert f"not live (generation 1); sealed in record {seal['session']}:{seal['seq']}" in out
     assert check(project) == 0
     project.seal("unprotect", "db")
@@ -193,7 +194,10 @@ def test_a_moved_project_is_told_so_and_can_be_protected_again(project):
     project.protect("erase")
     project.dir = project.dir.rename(project.root / "moved")
     cause = route_json(project)["cause"]
-    assert (cause["token"], cause["next"]) == ("project_moved", ["Run `seal protect db erase`."])
+    assert (cause["token"], cause["next"]) == (
+        "project_moved",
+        ["Run `seal protect db erase`, or `seal unprotect db` to end the old route."],
+    )
     project.protect("erase")
     assert [route["state"] for route in status_json(project)["routes"]] == ["PENDING RESTART"]
 

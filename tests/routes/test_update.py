@@ -1,24 +1,11 @@
 import json
-import os
-import pty
 import shlex
-import subprocess
 
 from support.status import refused, route_json, state
 from support.terminal import Terminal
+from support.updating import update
 
 DENY_PEEK = '[[rule]]\ntool = "peek"\naction = "deny"\nreason = "no peeking"\n'
-
-
-def update(project, *args, answers="y\ny\n"):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, answers.encode())
-    argv, place = [project.command, "update", "db", *args], {"cwd": project.dir, "env": project.env}
-    done = subprocess.run(argv, stdin=terminal, capture_output=True, text=True, timeout=60, check=False, **place)
-    os.close(keyboard)
-    os.close(terminal)
-    done.both = done.stdout + done.stderr
-    return done
 
 
 def warnings(project):

@@ -11,7 +11,6 @@ from seal.clients.lookup import protect_command
 from seal.clients.wrapper_entry import served_record, wrap_arguments
 from seal.kernel.refusal import Refusal
 from seal.store import route_notes
-from seal.store.layout import WRAP
 from seal.store.routes import Route, load_route, route_policy
 
 GATED, PASSING, OUTSIDE, NOT_LOADED = "gated", "passing through", "outside Seal", "not loaded"
@@ -98,8 +97,7 @@ def _through_route(workspace: Workspace, row: Covered, record: str) -> Covered:
 
 
 def _through_wrap(workspace: Workspace, row: Covered, arguments: list[str]) -> Covered:
-    routes = [each.route for each in workspace.records() if each.route and each.client == WRAP]
-    if route := next((each for each in routes if each.server in arguments and each.phase == "installed"), None):
+    if route := workspace.wrap_route(arguments):
         return _with_tools(row, route)
     return replace(row, state=GATED, note="by `seal wrap`, which has not run here yet, so its tools are not known")
 

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from seal.box import ownership
-from seal.box.placement import placement_problem
 from seal.box.protect import override_for
 from seal.box.recover import ledger_problem
+from seal.box.route_status import route_status
+from seal.box.status import lost_records
 from seal.box.workspace import Workspace, survey
 from seal.clients.claude_code import hooks, override
 from seal.clients.client import client_named, client_of
@@ -43,7 +44,8 @@ class Diagnosis:
 
 def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
     data = workspace.data
-    fixed = [*_fix_permissions(data), *_repoint_overrides(data)] if fix else []
+    repairs = [*_fix_permissions(data), *_repoint_overrides(data)] if fix else []
+    fixed = [each for each in repairs if isinstance(each, str)]
     checks: dict[str, Callable[[], str]] = {
         "installation": Installation().require_intact,
         "claude": lambda: _check_claude(workspace),
@@ -53,7 +55,9 @@ def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
         "routes": lambda: _check_routes(workspace),
     }
     answerers = hooks.refusal_for(hooks.find_answerers(workspace.cwd))
-    return Diagnosis(answerers, list(hooks.UNSEEN_PLACES), [_run(*check) for check in checks.items()], fixed)
+    findings = [_run(*check) for check in checks.items()]
+    findings += [Finding("repair", each.cause, each) for each in repairs if isinstance(each, Refusal)]
+    return Diagnosis(answerers, list(hooks.UNSEEN_PLACES), findings, fixed)
 
 
 def _run(subject: str, check: Callable[[], str]) -> Finding:
@@ -125,18 +129,30 @@ def _check_ledger(data: DataFolder) -> str:
 
 def _check_routes(workspace: Workspace) -> str:
     records = [each for each in workspace.records() if each.is_current]
-    for stored in records:
-        if problem := stored.problem or (stored.route and placement_problem(workspace, stored.route)):
-            raise Refusal(problem.token, f"{stored.server}: {problem.cause}", *problem.next_steps)
+    problems = [(each.server, each.problem or (each.route and _fault(workspace, each.route))) for each in records]
+    for server, problem in *problems, *((each.server, each.problem) for each in lost_records(workspace, records)):
+        if problem:
+            raise Refusal(problem.token, f"{server}: {problem.cause}", *problem.next_steps)
     return f"{counted(len(records), 'route')} in this project"
 
 
-def _repoint_overrides(data: DataFolder) -> Iterator[str]:
+def _fault(workspace: Workspace, route: Route) -> Refusal | None:
+    return route_status(workspace, route).cause
+
+
+def _repoint_overrides(data: DataFolder) -> Iterator[str | Refusal]:
+    """One that cannot be repointed does not hold up the others."""
     for name in names_in(data.projects):
         for stored in survey(f"{data.projects}/{name}"):
             route = stored.route
-            if route and client_named(route.client) and os.path.isdir(route.project) and _repoint(route):
-                yield f'pointed "{route.server}" in {route.project} at this installation'
+            if not (route and stored.is_current and client_named(route.client) and os.path.isdir(route.project)):
+                continue
+            which = f'"{route.server}" in {route.project}'
+            try:
+                if _repoint(route):
+                    yield f"pointed {which} at this installation"
+            except Refusal as problem:
+                yield Refusal(problem.token, f"{which}: {problem.cause}", *problem.next_steps)
 
 
 def _repoint(route: Route) -> bool:

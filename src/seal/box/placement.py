@@ -2,15 +2,15 @@
 
 import os
 import shlex
-import subprocess
 
 from seal.box.ownership import is_as_installed, is_ours
 from seal.box.terms import command_for, term_arguments
 from seal.box.workspace import Workspace
-from seal.clients.client import Client, Declared, client_named
+from seal.clients.client import Client, Declared, all_clients, client_named
 from seal.clients.lookup import protect_command
-from seal.clients.wrapper_entry import seal_command
+from seal.clients.wrapper_entry import seal_command, served_record, wrap_arguments
 from seal.kernel.refusal import Refusal
+from seal.store.layout import CLAUDE_CODE, WRAP
 from seal.store.routes import Route
 
 
@@ -25,6 +25,21 @@ def placement_problem(workspace: Workspace, route: Route) -> Refusal | None:
     except Refusal as unreadable:
         return unreadable
     return _replaced(client, route, placed) or _edited(client, route, placed) or _shadowed(client, route, workspace.cwd)
+
+
+def wrap_bypass(workspace: Workspace, route: Route) -> Refusal | None:
+    """Any program may run a `seal wrap` line, so this is only a sign that Seal was taken out of a client's entry."""
+    if route.client != WRAP:
+        return None
+    loaded = [(client, each) for client in all_clients() for each in client.servers(workspace.cwd).values()]
+    if any(route.server in wrap_arguments(each.value) for _, each in loaded):
+        return None
+    for client, each in loaded:
+        if each.server == route.server and not (each.off or served_record(each.value) or wrap_arguments(each.value)):
+            cause = f'{client.title} takes "{route.server}" from {each.path}, which does not run `seal wrap`'
+            either = f"Put `seal wrap` in that entry, or end this route with `{command_for('unprotect', route)}`."
+            return Refusal("route_shadowed", cause, either)
+    return None
 
 
 def _replaced(client: Client, route: Route, placed: Declared) -> Refusal | None:
@@ -76,17 +91,21 @@ def _shadowed(client: Client, route: Route, cwd: str) -> Refusal | None:
 
 
 def protect_again(route: Route) -> str:
-    return command_for("protect", route, *["--local"] * (route.source.get("kind") == "local"), *term_arguments(route))
+    return command_for("protect", route, *term_arguments(route), *["--local"] * (route.source.get("kind") == "local"))
 
 
 def _elsewhere(route: Route) -> Refusal:
+    if route.client != CLAUDE_CODE:
+        cause = f"this entry was protected in {route.project}, then moved or copied"
+        return Refusal("override_not_here", cause, f"Run `{protect_again(route)}` here.")
     if os.path.isdir(route.project):
         cause = f"the override belongs to {route.project}; Claude Code started in this folder runs the server unguarded"
         return Refusal(
             "override_not_here", cause, f"Start it in that folder, or run `{protect_again(route)}` here too."
         )
     cause = f"the project has moved from {route.project} and its override has not, so the server runs unguarded"
-    return Refusal("project_moved", cause, f"Run `{protect_again(route)}`.")
+    either = f"Run `{protect_again(route)}`, or `{command_for('unprotect', route)}` to end the old route."
+    return Refusal("project_moved", cause, either)
 
 
 def _starts_seal(command: list[str]) -> bool:
@@ -94,6 +113,8 @@ def _starts_seal(command: list[str]) -> bool:
         return True
     if command[1:] != seal_command()[1:]:
         return os.access(command[0], os.X_OK)
+    import subprocess
+
     try:  # Another Python, from which Seal may since have been uninstalled.
         return subprocess.run([*command, "--version"], capture_output=True, timeout=10, check=False).returncode == 0
     except (OSError, subprocess.TimeoutExpired):

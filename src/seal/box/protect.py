@@ -12,7 +12,7 @@ from seal.clients.client import Client, Declared, client_of
 from seal.clients.edit_preview import preview
 from seal.clients.entries import Entry, fingerprint
 from seal.clients.lookup import find_declared, require_own
-from seal.clients.wrapper_entry import starter, wrapper_entry
+from seal.clients.wrapper_entry import starter, wrap_arguments, wrapper_entry
 from seal.gate.discovery import DEFAULT_TIMEOUT_MS, list_tools
 from seal.kernel.pins import definitions
 from seal.kernel.policy.document import check_against_tools
@@ -32,6 +32,8 @@ class Plan:
     config_sha256: str | None
     edit: list[str]
     """What would change in a file that the user keeps, with values masked. Empty if no such file would."""
+    was_off: str | None = None
+    """Why the client did not start the server."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Protected:
     config_sha256: str | None
     route: RouteStatus
     ungated: list[str]
+    note: str | None = None
 
 
 def plan_protect(
@@ -53,7 +56,11 @@ def plan_protect(
 ) -> Plan:
     """Starts the server to list its tools, and changes nothing."""
     _require_unprotected(workspace, locate(workspace.data, workspace.project, client.name, server))
-    source, entry = client.adopt(choose_entry(workspace, client, server, local=local), workspace.cwd)
+    declared = choose_entry(workspace, client, server, local=local)
+    if wrap_arguments(declared.value):
+        cause = f'the entry for "{server}" in {declared.path} already runs `seal wrap`; a second gate would ask twice'
+        raise Refusal("already_protected", cause, "Change the tools in that entry, then reconnect the server.")
+    source, entry = client.adopt(declared, workspace.cwd)
     project = home_project() if source.get("shared") else workspace.project
     path = locate(workspace.data, project, client.name, server)
     _require_unprotected(workspace, path)
@@ -65,9 +72,8 @@ def plan_protect(
     tools = discover(workspace, client, server, entry, timeout_ms)
     check_against_tools(route.policy, tools)
     placed = client.placed(route).value
-    return Plan(
-        route, tools, config_sha256, preview(placed, client.wanted(route, placed)) if client.needs_consent() else []
-    )
+    edit = preview(placed, client.wanted(route, placed)) if client.needs_consent() else []
+    return Plan(route, tools, config_sha256, edit, declared.off)
 
 
 def apply_protect(workspace: Workspace, plan: Plan) -> Protected:
@@ -76,7 +82,16 @@ def apply_protect(workspace: Workspace, plan: Plan) -> Protected:
         route = _install(plan.route, plan.tools, lock)
     policy = Policy(route.policy)
     ungated = [name for name in definitions(plan.tools) if policy.always_passes(name)]
-    return Protected(route.source["path"], plan.config_sha256, route_status(workspace, route), ungated)
+    note = plan.was_off and _note_on_disabled(workspace, route, plan.was_off)
+    return Protected(route.source["path"], plan.config_sha256, route_status(workspace, route), ungated, note)
+
+
+def _note_on_disabled(workspace: Workspace, route: Route, why: str) -> str:
+    """Claude Code starts a local override even if the person has rejected the project's server of that name."""
+    client = client_of(route)
+    if (now := client.servers(workspace.cwd).get(route.server)) and now.off:
+        return f"{client.title} will not start this server while {now.off}."
+    return f"This server was switched off ({why}), but {client.title} will now start it through Seal."
 
 
 def choose_entry(workspace: Workspace, client: Client, server: str, *, local: bool = False) -> Declared:

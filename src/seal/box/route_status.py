@@ -1,9 +1,10 @@
 """One route's state, from what can be observed now."""
 
+import os
 from dataclasses import dataclass, replace
 
 from seal.box.boundary import not_controlled
-from seal.box.placement import placement_problem, protect_again
+from seal.box.placement import placement_problem, protect_again, wrap_bypass
 from seal.box.receipt_summary import Receipts, summarise_receipts
 from seal.box.route_history import RouteHistory, route_history
 from seal.box.terms import command_for, policy_file_differs
@@ -108,12 +109,11 @@ def _trouble(workspace: Workspace, route: Route, fault: Refusal | None) -> tuple
 
 
 def _warnings(workspace: Workspace, route: Route, policy: Policy, client: Client | None) -> list[Refusal]:
-    update = f"Review it with `{command_for('update', route)}`."
-    warnings = _tool_changes(route, policy, update)
+    warnings = _tool_changes(route, policy)
+    if bypass := wrap_bypass(workspace, route):
+        warnings.append(bypass)
     if route.policy_file and policy_file_differs(route):
-        cause = f"the policy file {route.policy_file['path']} differs from the pinned policy, which still applies"
-        take = f"Review it with `{command_for('update', route, '--policy', route.policy_file['path'])}`."
-        warnings.append(Refusal("policy_file_differs", cause, take))
+        warnings.append(_policy_change(route, route.policy_file["path"]))
     if route.approvers:
         return warnings
     if client and (hook := client.answerer_fault(workspace.cwd, route.server)):
@@ -128,16 +128,30 @@ def _warnings(workspace: Workspace, route: Route, policy: Policy, client: Client
     return warnings
 
 
-def _tool_changes(route: Route, policy: Policy, update: str) -> list[Refusal]:
+def _policy_change(route: Route, path: str) -> Refusal:
+    if os.path.exists(path):
+        cause = f"the policy file {path} differs from the pinned policy, which still applies"
+        step = f"Review it with `{command_for('update', route, '--policy', path)}`."
+    else:
+        cause = f"the policy file {path} is gone; the pinned policy still applies"
+        step = f"Put it back, or name another with `{command_for('update', route, '--policy', 'FILE')}`."
+    return Refusal("policy_file_differs", cause, step)
+
+
+def _tool_changes(route: Route, policy: Policy) -> list[Refusal]:
     noted = route_notes.noted(route, route_notes.TOOL_CHANGES)
     if noted.get("revision") != route.revision:
         return []
     changes = []
     if vanished := [tool for tool in noted["vanished"] if not policy.always_passes(tool)]:
-        changes.append(Refusal("protected_tool_vanished", f"the server no longer lists {', '.join(vanished)}", update))
+        choose = (
+            f"See what it lists now with `{command_for('tools', route)}`, take what is gone out of any policy, "
+            f"and choose again with `{command_for('update', route, 'TOOL...')}`."
+        )
+        changes.append(Refusal("protected_tool_vanished", f"the server no longer lists {', '.join(vanished)}", choose))
     if differing := [f"{tool} ({how})" for tool, how in noted["differing"].items()]:
         cause = f"not as pinned, so never run unasked: {', '.join(differing)}"
-        changes.append(Refusal("tool_not_as_pinned", cause, update))
+        changes.append(Refusal("tool_not_as_pinned", cause, f"Review it with `{command_for('update', route)}`."))
     return changes
 
 

@@ -2,8 +2,8 @@
 
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from seal.box.actor.overview import LiveSession, contained_sessions
 from seal.box.boundary import not_controlled
 from seal.box.ownership import is_from_another_file
 from seal.box.route_status import IN_FORCE, OUTSIDE, RouteStatus, route_status
@@ -14,10 +14,14 @@ from seal.clients.entries import changed_members
 from seal.clients.lookup import protect_command
 from seal.clients.wrapper_entry import served_record
 from seal.kernel.refusal import Refusal
+from seal.store.actors import actors_folder
 from seal.store.files import ancestors, names_in
 from seal.store.integrity import Installation
 from seal.store.layout import CLAUDE_CODE
 from seal.store.routes import Route
+
+if TYPE_CHECKING:
+    from seal.box.actor.overview import LiveSession
 
 _NOT_AS_RECORDED = (
     "no_seal_owned_override",
@@ -46,7 +50,7 @@ class Status:
     """There is a route, and a client started here now would be gated on every one."""
     consistent: bool
     """Every record could be read, and agrees with the client's config."""
-    actors: list[LiveSession]
+    actors: "list[LiveSession]"
     actors_problem: Refusal | None
     """Why their sessions could not be listed."""
 
@@ -54,8 +58,8 @@ class Status:
 def status(workspace: Workspace) -> Status:
     runtime = Installation().require_intact()
     records = workspace.records()
-    routes, unreadable = [], _lost_records(workspace, records)
-    for stored in [*records, *_left_behind(workspace, records)]:
+    routes, unreadable = [], lost_records(workspace, records)
+    for stored in [*records, *left_behind(workspace, records)]:
         try:
             if stored.route:
                 routes.append(route_status(workspace, stored.route))
@@ -64,6 +68,7 @@ def status(workspace: Workspace) -> Status:
         if stored.problem:
             unreadable.append(UnreadableRoute(stored.server, stored.path, stored.problem))
     states = [route.state for route in routes if route.state != OUTSIDE]
+    is_bypassed = any(warning.token == "route_shadowed" for route in routes for warning in route.warnings)
     actors, actors_problem = _actors(workspace)
     return Status(
         actors=actors,
@@ -73,20 +78,24 @@ def status(workspace: Workspace) -> Status:
         routes=routes,
         unreadable=unreadable,
         not_controlled=not_controlled(workspace, None),
-        in_force=bool(states) and not unreadable and all(state in IN_FORCE for state in states),
+        in_force=bool(states) and not (unreadable or is_bypassed) and all(state in IN_FORCE for state in states),
         consistent=not (unreadable or actors_problem)
         and not any(route.cause and route.cause.token in _NOT_AS_RECORDED for route in routes),
     )
 
 
-def _actors(workspace: Workspace) -> tuple[list[LiveSession], Refusal | None]:
+def _actors(workspace: Workspace) -> "tuple[list[LiveSession], Refusal | None]":
+    if not names_in(actors_folder(workspace.data)):
+        return [], None
+    from seal.box.actor.overview import contained_sessions  # It loads the whole sandbox, a quarter of status's time.
+
     try:
         return contained_sessions(workspace), None
     except Refusal as problem:
         return [], problem
 
 
-def _lost_records(workspace: Workspace, records: list[Stored]) -> list[UnreadableRoute]:
+def lost_records(workspace: Workspace, records: list[Stored]) -> list[UnreadableRoute]:
     """Entries that start Seal on a record that is not one of this folder's, or that has been ended."""
     in_home = survey(workspace.data.project(home_project()))
     known = {os.path.realpath(each.path) for each in (*records, *in_home) if each.is_current}
@@ -112,7 +121,7 @@ def _lost_record(workspace: Workspace, client: Client, declared: Declared, path:
     return Refusal("state_broken", cause, f"Run `{protect} TOOL...` again, or `{unprotect}`.")
 
 
-def _left_behind(workspace: Workspace, own: list[Stored]) -> list[Stored]:
+def left_behind(workspace: Workspace, own: list[Stored]) -> list[Stored]:
     """Routes that look as if they covered this folder and do not: those of a folder above, or of its former place."""
     taken = {each.server for each in own if each.client == CLAUDE_CODE}
     found = []

@@ -8,7 +8,6 @@ from seal.box.workspace import Workspace
 from seal.kernel.durations import format_duration
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, same, sha256
-from seal.store.layout import CLAUDE_CODE
 from seal.store.routes import DEFAULT_EXPIRES_MS, Route
 
 _POLICY_BYTES = 1 << 20
@@ -85,9 +84,7 @@ def policy_file_differs(route: Route) -> bool:
 
 
 def command_for(verb: str, route: Route, *more: str) -> str:
-    client = [] if route.client == CLAUDE_CODE else ["--client", route.client]
-    end_of_options = ["--"] if route.server.startswith("-") else []
-    return shlex.join(["seal", verb, *client, *end_of_options, route.server, *more])
+    return route.command(verb, *more)
 
 
 def term_arguments(route: Route) -> list[str]:

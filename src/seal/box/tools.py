@@ -11,7 +11,10 @@ from seal.box.workspace import Workspace
 from seal.clients.client import client_called, client_of
 from seal.clients.drift import matching_entry
 from seal.clients.lookup import protect_command
+from seal.clients.wrapper_entry import wrap_arguments
 from seal.kernel.pins import as_tools
+from seal.kernel.policy.judge import covers
+from seal.kernel.policy.selection import parse_selection
 from seal.kernel.refusal import Refusal
 from seal.kernel.risk import assess
 from seal.kernel.strict_json import JsonObject
@@ -45,13 +48,14 @@ def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int
     route = stored.route if stored and stored.route and stored.route.phase == "installed" else None
     if route and route.is_shared and (problem := placement_problem(workspace, route)):
         route, client = (None, route.client) if problem.token == "route_shadowed" else (route, client)
-    policy = route_policy(route) if route else None
     if route:
         found = _list(workspace, route, timeout_ms)
     else:
         owner = client_called(client)
         declared = choose_entry(workspace, owner, server, local=local)
         found = discover(workspace, owner, server, owner.adopt(declared, workspace.cwd)[1], timeout_ms)
+        route = workspace.wrap_route(wrap_arguments(declared.value))  # Starting such an entry has made its route.
+    policy = route_policy(route) if route else None
     listed = [
         Tool(
             tool["name"],
@@ -63,10 +67,16 @@ def tools(workspace: Workspace, server: str, client: str | None, timeout_ms: int
     ]
     suggested = [tool.selection for tool in listed if tool.risks and not tool.guarded]
     if route:
-        command = command_for("update", route, *route.policy["selection"], *suggested)
+        kept = [text for text in route.policy["selection"] if _selects_any(text, listed)]
+        command = command_for("update", route, *kept, *suggested)
     else:
         command = f"{protect_command(owner, declared, *['--local'] * local)} {shlex.join(suggested)}"
     return Tools(server, listed, command if suggested else None)
+
+
+def _selects_any(selection: str, listed: list[Tool]) -> bool:
+    pattern, _ = parse_selection(selection)
+    return any(covers(pattern, tool.name) for tool in listed)
 
 
 def _list(workspace: Workspace, route: Route, timeout_ms: int) -> list[JsonObject]:

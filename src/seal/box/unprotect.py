@@ -1,5 +1,6 @@
 """Takes the gate down."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from seal.box import events, ownership
 from seal.box.placement import protect_again
 from seal.box.protect import file_sha256
 from seal.box.route_status import RouteStatus, route_status
+from seal.box.status import left_behind
 from seal.box.terms import command_for, policy_file_differs
 from seal.box.workspace import Workspace
 from seal.clients.client import client_named
@@ -32,11 +34,17 @@ def unprotect(
     workspace: Workspace, server: str, client: str | None = None, *, keep_override: bool = False
 ) -> Unprotected:
     stored = workspace.find(server, client)
+    if stored is None and (moved := _moved_route(workspace, server, client)):
+        # `claude mcp` cannot reach the override of a folder that is gone. Without a record it starts nothing.
+        with project_lock(workspace.data, moved.project), ownership.require_no_session(moved):
+            _end(moved)
+        status = route_status(workspace, moved._replace(phase="removed"))
+        return Unprotected(server, route=status, undo=_undo(moved))
     with project_lock(workspace.data, stored.route.project if stored and stored.route else workspace.project) as lock:
         stored = workspace.find(server, client)
         if stored is None or (stored.route and stored.route.phase == "removed"):
             if not ownership.remove_leftovers(workspace, server, client, stored.path if stored else None, lock):
-                raise workspace.not_protected(server)
+                raise workspace.not_protected(server, client)
             return Unprotected(server)
         route = workspace.protected(server, client)
         config_file = route.source.get("path")
@@ -46,6 +54,13 @@ def unprotect(
     after = file_sha256(config_file) if config_file else None
     status = route_status(workspace, route._replace(phase="removed"))
     return Unprotected(server, config_file, before, after, status, _undo(route))
+
+
+def _moved_route(workspace: Workspace, server: str, client: str | None) -> Route | None:
+    routes = [
+        each.route for each in left_behind(workspace, []) if each.server == server and client in (None, each.client)
+    ]
+    return next((route for route in routes if route and not os.path.isdir(route.project)), None)
 
 
 def _take_down(route: Route, lock: Lock, keep_override: bool) -> None:
@@ -64,6 +79,10 @@ def _take_down(route: Route, lock: Lock, keep_override: bool) -> None:
             if client.placed(route) == placed:
                 route.save()
             raise
+    _end(route)
+
+
+def _end(route: Route) -> None:
     route._replace(phase="removed").save()
     route_notes.clear_notes(route)
     with suppress(Refusal):  # A ledger in trouble must not keep anyone from leaving.

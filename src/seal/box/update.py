@@ -1,5 +1,7 @@
 """Changes a route's terms, or accepts a changed server, once a person has seen what would change."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 from seal.box import events, ownership
@@ -8,7 +10,7 @@ from seal.box.protect import discover, pin_entry
 from seal.box.terms import Terms, pin_policy
 from seal.box.workspace import Workspace
 from seal.clients.client import client_of
-from seal.clients.drift import current_entry
+from seal.clients.drift import current_entry, route_drift
 from seal.clients.entries import Entry, changed_members
 from seal.kernel import approver_keys
 from seal.kernel.durations import format_duration
@@ -18,7 +20,7 @@ from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, canonical, same
 from seal.store import route_notes
 from seal.store.leases import live_leases
-from seal.store.locks import project_lock
+from seal.store.locks import Lock, project_lock
 from seal.store.routes import Route, load_route
 
 
@@ -56,6 +58,9 @@ def draft_update(workspace: Workspace, server: str, client: str | None, terms: T
     kept_file = None if drop_policy or before.policy_file is None else before.policy_file["path"]
     selection = terms.selection or before.policy["selection"]
     rooted = workspace._replace(project=before.policy["root"]) if before.is_shared else workspace
+    if kept_file and not terms.policy_file and not os.path.exists(kept_file):
+        either = "Put it back, name another with --policy FILE, or drop it with --no-policy."
+        raise Refusal("policy_invalid", f"the policy file {kept_file} is gone", either)
     policy, policy_file = pin_policy(rooted, Terms(selection, terms.policy_file or kept_file))
     if not selection and policy_file is None:
         raise Refusal("selection_invalid", "without its policy, this route would guard nothing", "Name the tools.")
@@ -68,7 +73,11 @@ def draft_update(workspace: Workspace, server: str, client: str | None, terms: T
     )
     if "path" not in before.source:
         return Draft(before, after, None, [])
-    entry = current_entry(before, None)
+    try:
+        entry = current_entry(before, None)
+    except Refusal as gone:
+        raise route_drift(before) or gone from None
+    after = after._replace(source={**before.source, "path": entry.path})
     changes = changed_members(before.entry, entry.value)
     return Draft(before, pin_entry(after, entry) if changes else after, entry, changes)
 
@@ -98,7 +107,7 @@ def apply_update(plan: Plan) -> Updated:
     before = plan.draft.before
     if not plan.changes:
         return Updated(before.server, before.revision, {}, None, [])
-    source = {name: value for name, value in before.source.items() if name != "original"}
+    source = {name: value for name, value in plan.draft.after.source.items() if name != "original"}
     after = plan.draft.after._replace(revision=before.revision + 1, source=source)
     with project_lock(before.data, before.project) as lock:
         if not same(load_route(before.path), before):
@@ -106,21 +115,33 @@ def apply_update(plan: Plan) -> Updated:
         if before.source.get("original"):
             ownership.require_no_session(before).release()  # The original's wrapper cannot read the new record.
         record = events.record_route("update", after, changed=list(plan.changes))
-        if plan.pins is not None:
-            route_notes.write_pins(after, plan.pins)
         if _needs_installing(before, after):
-            ownership.install(after, lock)
+            _reinstall(before, after, lock)
         else:
             after.save()
+        if plan.pins is not None:
+            route_notes.write_pins(after, plan.pins)
         route_notes.clear_notes(after)
     return Updated(after.server, after.revision, plan.changes, record.id, live_leases(after.data, after.lineage))
 
 
 def _needs_installing(before: Route, after: Route) -> bool:
     """A changed entry may need other variables passed on. One that is no longer wrapped is left to protect."""
-    if after.is_in_place:
-        return after.entry != before.entry and ownership.is_ours(client_of(after).placed(after), after.path)
-    return not same(after.override, before.override)
+    differs = after.entry != before.entry if after.is_in_place else not same(after.override, before.override)
+    return differs and ownership.is_ours(client_of(after).placed(after), after.path)
+
+
+def _reinstall(before: Route, after: Route, lock: Lock) -> None:
+    """The old override is removed first, so without putting it back a failure would leave the server unguarded."""
+    try:
+        client_of(after).require_installable(after)
+        ownership.install(after, lock)
+    except Refusal as failure:
+        with suppress(Refusal):  # If this fails too, the record stays `installing` and status says what to do.
+            if not same(load_route(before.path), before):
+                ownership.install(before, lock)
+            events.record_route("update", before, changed=[], why=failure.token)
+        raise
 
 
 def _terms(route: Route) -> list[str]:

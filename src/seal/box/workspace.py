@@ -1,6 +1,7 @@
 """Where a command was run, and the routes on record there."""
 
 import os
+from itertools import takewhile
 from typing import NamedTuple
 
 from seal.clients.claude_code.project import project_key
@@ -65,16 +66,26 @@ class Workspace(NamedTuple):
             raise Refusal("client_required", f'"{server}" has routes for {clients}', "Choose one with --client.")
         return next(iter(current or named), None)
 
+    def wrap_route(self, arguments: list[str]) -> Route | None:
+        """The one that `seal wrap ARGUMENTS` serves. Its name stands before any tool and the server's own words."""
+        records = (each.route for each in self.records() if each.client == WRAP and each.is_current)
+        routes = {route.server: route for route in records if route}
+        return next((routes[word] for word in takewhile("--".__ne__, arguments) if word in routes), None)
+
     def protected(self, server: str, client: str | None = None) -> Route:
         stored = self.find(server, client)
         if stored and stored.problem:
             raise stored.problem
         if stored and stored.route and stored.route.phase != "removed":
             return stored.route
-        raise self.not_protected(server)
+        raise self.not_protected(server, client)
 
-    def not_protected(self, server: str) -> Refusal:
-        others = [each.route.server for each in self.records() if each.route and each.route.phase != "removed"]
+    def not_protected(self, server: str, client: str | None = None) -> Refusal:
+        routes = [each.route for each in self.records() if each.route and each.route.phase != "removed"]
+        if client and (clients := ", ".join(each.client for each in routes if each.server == server)):
+            cause = f'Seal protects "{server}" for {clients}, and not for "{client}"'
+            return Refusal("no_seal_owned_override", cause, "Name that client with --client.")
+        others = [each.server for each in routes]
         cause = f'Seal does not protect "{server}" in {self.project}{did_you_mean(server, others)}'
         return Refusal("no_seal_owned_override", cause, "Run `seal status` to see this project's routes.")
 

@@ -84,6 +84,7 @@ def _render(result: Protected) -> list[str]:
         *route_text.overview(result.route),
         scope + (f": {', '.join(named)}" if named else "") + (f" and {rest} more" if rest > 0 else ""),
         *route_text.observations(result.route),
+        *([f"Note: {result.note}"] if result.note else []),
         f"State: {result.route.record}",
         *route_text.guidance(result.route),
     ]

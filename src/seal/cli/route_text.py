@@ -6,7 +6,7 @@ from seal.cli.output import Line, section
 from seal.kernel.durations import format_duration
 from seal.kernel.strict_json import JsonObject
 from seal.store.clock import local_time
-from seal.store.layout import CLAUDE_CODE
+from seal.store.layout import CLAUDE_CODE, WRAP
 
 _UNKNOWN_CALLS_NAMED = 10
 _COLOURS = {ACTIVE: "green", PENDING: "yellow", STALE: "yellow", OUTSIDE: "bold"}
@@ -65,10 +65,7 @@ def observations(route: RouteStatus) -> list[str]:
     lines += [_lease(lease) for lease in route.leases]
     if (last := route.history.last_session) and not route.leases and route.state != OUTSIDE:
         lines.append(f"Protection lease: pid {last['pid']} generation {last['generation']}")
-        closure = f"sealed in record {last['seal']}" if last.get("seal") else "it left no seal"
-        lines.append(
-            f"Protection detail: previous wrapper lease is not live (generation {last['generation']}); {closure}"
-        )
+        lines.append(f"Protection detail: {_ending(last)}")
     for problem in filter(None, [route.cause, *route.warnings]):
         lines.append(Line(f"Protection detail: {problem.token}: {problem.cause}", "red", problem.token))
     for each in route.permissions:
@@ -84,6 +81,13 @@ def observations(route: RouteStatus) -> list[str]:
         )
         lines.append(f"Interrupted session: {each['session']} (generation {each['generation']}) has no seal; {account}")
     return lines + _unknown_calls(route.history.unknown_calls)
+
+
+def _ending(session: JsonObject) -> str:
+    not_live = f"previous wrapper lease is not live (generation {session['generation']})"
+    if session.get("seal"):
+        return f"the last session ended normally, so the {not_live}; sealed in record {session['seal']}"
+    return f"{not_live}; it left no seal"
 
 
 def _lease(lease: JsonObject) -> str:
@@ -122,12 +126,18 @@ def guidance(route: RouteStatus) -> list[str]:
             "2. Run `seal status`. It says ACTIVE while a session runs, and STALE once that has ended.",
         ]
     elif route.state == STALE:
-        steps = steps or [f"Nothing to do: the gate goes up again when {client} next starts here."]
+        steps = steps or [f"Nothing to do. STALE only means that no session is running; {_return_of_gate(route)}."]
     undo = f"To clear protection for {', '.join(route.selection)}: stop {client}, then run `{route.unprotect_command}`."
     is_elsewhere = (
         route.state not in IN_FORCE and route.cause and route.cause.token in ("override_not_here", "project_moved")
     )
     return [*section("Next", dict.fromkeys(steps)), *section("Undo", [] if is_elsewhere else [undo])]
+
+
+def _return_of_gate(route: RouteStatus) -> str:
+    if route.client == WRAP:
+        return "the gate goes up whenever a client runs that `seal wrap` command"
+    return f"the gate goes up again when {route.client_title} next starts here"
 
 
 def receipt_lines(receipts: Receipts) -> list[str]:

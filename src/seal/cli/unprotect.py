@@ -29,9 +29,11 @@ def run(arguments: Namespace) -> int:
 def _render(result: Unprotected) -> list[str]:
     if result.route is None:
         return [f'Removed Seal\'s override for "{result.server}", which had no record left. It is now outside Seal.']
+    hashes = (
+        {"before unprotect": result.sha256_before, "after unprotect": result.sha256_after} if result.config_file else {}
+    )
     return [
-        *route_text.config_hash(result.route, "before unprotect", result.sha256_before),
-        *route_text.config_hash(result.route, "after unprotect", result.sha256_after),
+        *(line for when, each in hashes.items() for line in route_text.config_hash(result.route, when, each)),
         *route_text.overview(result.route),
         *section("Next", ["Run `seal status` to confirm that the route is outside Seal."]),
         *section("Undo", [result.undo] if result.undo else []),

@@ -103,10 +103,11 @@ class Codex(FileClient):
         return self._pinned(route.source, route.server, watch)
 
     def _pinned(self, source: JsonObject, server: str, watch: Watch) -> Entry:
-        for path in source["path"], *source["beneath"]:
+        weaker = source.get("beneath", [])
+        for path in source["path"], *weaker:
             watch(path)
         own = unwrap(self.entries(source["path"]).get(server))
-        beneath = [unwrap(self._layer(path, server)) for path in source["beneath"]]
+        beneath = [unwrap(self._layer(path, server)) for path in weaker]
         return self.checked(own and _merge([own, *beneath]), server, source["path"])
 
     def inherited(self, value: JsonObject, cwd: str) -> Mapping[str, str]:
@@ -140,7 +141,7 @@ class Codex(FileClient):
         if route.is_shared:
             lines.append("Codex in a project that has its own command for this name")
         for path in _project_files(cwd):
-            if path != route.source["path"] and path not in route.source["beneath"]:
+            if path != route.source["path"] and path not in route.source.get("beneath", []):
                 members = self._layer(path, route.server).keys() - {"command", "args", *self.unpinned}
                 lines += [f"{', '.join(sorted(members))} as set in {path}, which is not pinned"] if members else []
         return lines

@@ -17,11 +17,13 @@ def matching_entry(route: Route, cwd: str | None, watch: Callable[[str], None] =
     try:
         entry = current_entry(route, cwd, watch)
     except Refusal as problem:
-        return _drifted(route, f"its entry is gone or invalid: {problem.cause}")
+        either = f"Put the entry back, or end the route with `{route.command('unprotect')}`."
+        return _drifted(route, f"its entry is gone or invalid: {problem.cause}", either)
     if not (changes := changed_members(route.entry, entry.value)):
         return entry
-    if entry.path == route.source["path"]:
-        return _drifted(route, f"{', '.join(changes)} in {entry.path}")
+    if cwd is None or entry.path == route.source["path"] or route_drift(route):
+        accept = f"If the change is yours, review and accept it with `{route.command('update')}`."
+        return _drifted(route, f"{', '.join(changes)} in {entry.path}", f"{accept} If not, put the entry back.")
     cause = f'this folder takes "{route.server}" from {entry.path}, which differs from the protected entry'
     fix = f"Make it the same as in {route.source['path']}, or give it another name; then reconnect."
     return Refusal("project_server_drifted", f"{cause} ({', '.join(changes)}); only this session is refused", fix)
@@ -33,10 +35,10 @@ def route_drift(route: Route) -> Refusal | None:
     return found if isinstance(found, Refusal) else None
 
 
-def _drifted(route: Route, change: str) -> Refusal:
+def _drifted(route: Route, change: str, way_out: str) -> Refusal:
     return Refusal(
         "project_server_drifted",
         f'server "{route.server}" changed since protect ({change}); forwarding refused',
-        f"If the change is yours, review and accept it with `seal update {route.server}`. If not, put the entry back.",
+        way_out,
         "Then reconnect the server; in Claude Code, run `/mcp reconnect`.",
     )

@@ -47,7 +47,7 @@ def record_at(entry: object) -> int | None:
     if not isinstance(args, list):
         return None
     places = (at for at in range(2, len(args)) if args[at - 2 : at] == PROXY_ARGUMENTS and isinstance(args[at], str))
-    return next(places, None)
+    return next((at for at in places if "\0" not in args[at]), None)
 
 
 def read_mark(entry: Any) -> Mark | None:

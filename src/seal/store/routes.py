@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 from seal.kernel.refusal import Refusal
 from seal.kernel.strict_json import JsonObject, parse
 from seal.store.files import names_in, read_bytes, read_note, write_json
-from seal.store.layout import CLAUDE_CODE, STATE_FILE, DataFolder, project_id
+from seal.store.layout import CLAUDE_CODE, STATE_FILE, WRAP, DataFolder, project_id
 
 if TYPE_CHECKING:
     from seal.kernel.policy.judge import Policy
@@ -78,6 +78,16 @@ class Route(NamedTuple):
     def beside(self, name: str) -> str:
         return f"{os.path.dirname(self.path)}/{name}"
 
+    def command(self, verb: str, *more: str) -> str:
+        """The `seal` command that means this route. In `more`, options come last."""
+        from shlex import join
+
+        words = ["seal", verb, *([] if self.client == CLAUDE_CODE else ["--client", self.client])]
+        if not self.server.startswith("-"):
+            return join([*words, self.server, *more])
+        options_at = next((at for at, word in enumerate(more) if word.startswith("--")), len(more))
+        return join([*words, *more[options_at:], "--", self.server, *more[:options_at]])
+
     def save(self) -> None:
         stored = self._asdict()
         del stored["path"]
@@ -133,6 +143,11 @@ def _validate(path: str, stored: JsonObject) -> Route:
             raise damaged(path, f'its "{name}" is missing or wrong')
     if not all(_has_strings(each, "name", "key") for each in stored["approvers"]):
         raise damaged(path, 'one of its "approvers" is wrong')
+    source, override = stored["source"], stored.get("override")
+    if stored["client"] != WRAP and not _has_strings(source, "path"):
+        raise damaged(path, 'its "source" names no file')
+    if not _are_strings(source.get("beneath", [])) or (override and not _are_strings(override.get("args"))):
+        raise damaged(path, 'a list in its "source" or "override" is wrong')
     if stored["phase"] not in get_args(Phase):
         raise damaged(path, 'its "phase" is unknown')
     return Route(path, **{name: stored.get(name) for name in _TYPES})  # type: ignore[arg-type]
@@ -140,6 +155,10 @@ def _validate(path: str, stored: JsonObject) -> Route:
 
 def _has_strings(value: object, *names: str) -> bool:
     return isinstance(value, dict) and all(isinstance(value.get(name), str) for name in names)
+
+
+def _are_strings(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def route_policy(route: Route) -> "Policy":

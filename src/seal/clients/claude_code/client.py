@@ -41,7 +41,8 @@ class ClaudeCode(Client):
         kind, path = route.source["kind"], route.source["path"]
         nearer = mcp_json.candidate_files(cwd) if cwd and kind != "local" else []
         if kind not in ("local", "user"):
-            return mcp_json.find_entry([*nearer, path], route.server, watch)
+            # The protected file may have gone with its worktree, and the project's own have taken its place.
+            return mcp_json.find_entry([*nearer, path, *mcp_json.candidate_files(route.project)], route.server, watch)
         with suppress(Refusal):
             if nearer:
                 return mcp_json.find_entry(nearer, route.server, watch)

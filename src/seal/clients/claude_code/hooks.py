@@ -49,7 +49,7 @@ def refusal_for(answerers: list[Answerer], server: str | None = None) -> Refusal
     return Refusal(
         "elicitation_hook_configured",
         f"a yes from the client may not be a person's: {'; '.join(dict.fromkeys(found))}",
-        "Remove that, or give the hook a matcher that leaves this server out.",
+        "Remove that." if server is None else "Remove that, or give the hook a matcher that leaves this server out.",
         "Or have a person sign each approval: `seal approver add NAME`, then `--approver NAME` on the route.",
     )
 
