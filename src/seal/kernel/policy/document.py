@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 from seal.kernel.durations import format_duration
-from seal.kernel.policy import toml_file
 from seal.kernel.policy.cel_source import arguments_named
 from seal.kernel.policy.judge import covers
 from seal.kernel.policy.rules import Mistake, read_rules, rule_name
@@ -25,6 +24,8 @@ def build_document(
     document = {"selection": list(dict.fromkeys(selection)), "root": root, "default": "pass", "rules": []}
     if policy_bytes is None:
         return document
+    from seal.kernel.policy import toml_file
+
     try:
         document |= toml_file.read_members(policy_bytes)
         read_rules(document)
