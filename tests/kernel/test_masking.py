@@ -12,6 +12,7 @@ from seal.kernel.masking import glimpse, mask
         ({"token": "x", "use_token": True}, 'token="***" use_token=true'),
         ({"a": "password=x"}, 'a="password=***"'),
         ({"a": {"name": "token", "value": "x"}}, 'a={"name":"token","value":"***"}'),
+        ({"Key": "token", "Value": "x"}, 'Key="token" Value="***"'),
         ({"a": {"token": "x"}}, 'a={"token":"***"}'),
         ({"a": ["--token", "x", "token", "y"]}, 'a=["--token","***","token","y"]'),
         ({"a": [[[[[1, [2]]]]]]}, 'a=[[[[[1,"…"]]]]]'),
