@@ -175,3 +175,16 @@ def test_coverage_says_where_a_copied_entry_was_protected(project):
     copy = shutil.copytree(project.dir, project.root / "copy")
     (protect,) = commands(project.seal("coverage", cwd=copy).stdout.partition("then moved or copied")[2])
     assert project.seal(*protect, "--yes", cwd=copy).returncode == 0
+
+
+def test_a_folder_whose_name_is_not_text_is_refused_before_anything_is_written(project):
+    (folder := project.dir / "caf\udce9").mkdir()
+    assert "not UTF-8" in refused(project.seal("protect", "db", "erase", cwd=folder), "project_server_invalid")
+    assert not (project.home / ".claude.json").exists()
+
+
+def test_damaged_notes_are_taken_for_absent(project):
+    project.wrap("erase").quit()
+    project.state_file().with_name("fault.json").write_text('{"token": 1, "next": 5}')
+    project.state_file().with_name("tool-changes.json").write_text('{"revision": 1}')
+    assert project.seal("status", "--check").returncode == 0

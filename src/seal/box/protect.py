@@ -55,6 +55,9 @@ def plan_protect(
     local: bool = False,
 ) -> Plan:
     """Starts the server to list its tools, and changes nothing."""
+    if any("\udc80" <= character <= "\udcff" for character in workspace.cwd):
+        cause = f"the path of {workspace.cwd} is not UTF-8, so no client's config can name it"
+        raise Refusal("project_server_invalid", cause, "Rename that folder.")
     _require_unprotected(workspace, locate(workspace.data, workspace.project, client.name, server))
     declared = choose_entry(workspace, client, server, local=local)
     if wrap_arguments(declared.value):

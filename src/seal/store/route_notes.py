@@ -17,6 +17,10 @@ FAULT = "fault.json"
 TOOL_CHANGES = "tool-changes.json"
 UNSEEN_DIALOG = "unseen-dialog.json"
 """A sign that the client does not show Seal's dialog to anyone."""
+_SHAPES: dict[str, dict[str, type]] = {
+    FAULT: {"token": str, "cause": str, "next": list},
+    TOOL_CHANGES: {"differing": dict, "vanished": list, "listed": dict},
+}
 
 
 def read_pins(route: Route) -> JsonObject | None:
@@ -43,12 +47,14 @@ def note(route: Route, name: str, observation: JsonObject | None) -> None:
 
 
 def noted(route: Route, name: str) -> JsonObject:
-    return read_note(route.beside(name))
+    """Empty if there is none, or if it has not the members that its readers need."""
+    found = read_note(route.beside(name))
+    return found if all(isinstance(found.get(key), kind) for key, kind in _SHAPES.get(name, {}).items()) else {}
 
 
 def noted_fault(route: Route) -> Refusal | None:
     fault = noted(route, FAULT)
-    return Refusal(str(fault["token"]), str(fault.get("cause")), *fault.get("next", ())) if "token" in fault else None
+    return Refusal(fault["token"], fault["cause"], *map(str, fault["next"])) if fault else None
 
 
 def clear_notes(route: Route) -> None:
