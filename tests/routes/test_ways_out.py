@@ -187,4 +187,4 @@ def test_damaged_notes_are_taken_for_absent(project):
     project.wrap("erase").quit()
     project.state_file().with_name("fault.json").write_text('{"token": 1, "next": 5}')
     project.state_file().with_name("tool-changes.json").write_text('{"revision": 1}')
-    assert project.seal("status", "--check").returncode == 0
+    assert state(project) == "STALE"

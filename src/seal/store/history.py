@@ -79,12 +79,6 @@ def record_at(ledger: Ledger, session: int, seq: int) -> Record | None:
     return next(map(to_record, ledger.db.execute(query, (session, seq))), None)
 
 
-def newest_record(ledger: Ledger, lineage: str, kind: str) -> Record | None:
-    query = f"""SELECT {RECORD_COLUMNS} FROM records
-        WHERE topic IN (SELECT id FROM topics WHERE lineage = ? AND kind = ?) ORDER BY time DESC LIMIT 1"""
-    return next(map(to_record, ledger.db.execute(query, (lineage, kind))), None)
-
-
 def records_of(ledger: Ledger, session: int, kind: str) -> Iterator[Record]:
     query = f"""SELECT {RECORD_COLUMNS} FROM records
         WHERE session = ? AND +topic IN (SELECT id FROM topics WHERE kind = ?) ORDER BY seq"""
