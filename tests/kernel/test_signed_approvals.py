@@ -4,6 +4,7 @@ import json
 
 import cbor2
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
 from support.authenticator import PRESENT, Authenticator
 
 from seal.kernel import approver_keys, passkeys
@@ -145,6 +146,8 @@ def edwards(point, algorithm=-8):
 def test_only_a_sound_key_in_its_one_spelling_is_usable():
     assert approver_keys.is_usable(key_of(OPS))
     assert approver_keys.is_usable(edwards(OPS.public_key))
+    point = ec.derive_private_key(2, ec.SECP256R1()).public_key().public_numbers()  # Its x is no Ed25519 point.
+    assert approver_keys.is_usable(cose({1: 2, 3: -7, -1: 1, -2: point.x.to_bytes(32), -3: point.y.to_bytes(32)}))
     unsound = [None, key_of(OPS) + " ", f"ed25519:{SMALL_ORDER.hex()}", PASSKEY + "A" * 40, edwards(SMALL_ORDER)]
     off_the_curve = cose({1: 2, 3: -7, -1: 1, -2: bytes([1]) * 32, -3: bytes([2]) * 32})
     rsa_with_sha1 = cose({1: 3, 3: -65535, -1: b"\xff" * 256, -2: b"\1\0\1"})
