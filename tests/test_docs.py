@@ -82,7 +82,8 @@ def test_the_readmes_dialog_and_policy_are_what_seal_does(project):
     dialog, policy = (next(block for block in blocks if mark in block) for mark in ("requests your input", "[[rule]]"))
     (project.dir / "seal.toml").write_text(policy)
     project.redefine(write_query={"inputSchema": {"type": "object", "properties": {"query": {"type": "string"}}}})
-    form = project.wrap("write_query").call("write_query", {"query": "UPDATE accounts SET plan = 'pro' WHERE id = 7"}).form
+    update = {"query": "UPDATE accounts SET plan = 'pro' WHERE id = 7"}
+    form = project.wrap("write_query").call("write_query", update).form
     shown = [*form["message"].split("\n"), form["requestedSchema"]["properties"]["approve"]["description"]]
     assert [line for line in shown if line not in dialog] == []
     client = project.wrap("--policy", "seal.toml", name="ruled")
