@@ -87,7 +87,9 @@ def report(era, samples):
         own = added_ms(samples, work, ours)
         theirs = [(added_ms(samples, their_work, peer), peer) for peer in peers if samples[their_work, peer]]
         best, peer = min(theirs, key=lambda each: each[0][0], default=(None, None))
-        beside = f"{peer}, {cell(*best)} | {best[0] / own[0]:.1f}" if best else "none ran | "
+        # Seal's wide pipes can save a large message more time than Seal costs.
+        ratio = f"{best[0] / own[0]:.1f}" if best and own[0] > 0 else "-"
+        beside = f"{peer}, {cell(*best)} | {ratio}" if best else "none ran | -"
         print(f"| {title} | {cell(*own)} | {beside} |")
     memory = {
         name: statistics.median(values) for (work, name), values in samples.items() if work == "memory" and values
