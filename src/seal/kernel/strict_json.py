@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ Digits = jiter.LosslessFloat
 # The standard encoder cannot emit raw text, so digits go through it as a string between two lone surrogates,
 # which no parsed value can hold.
 _MARK = "\ud800"
+_may_hold_negative_zero = re.compile(rb"-0[\],}\s]").search
 
 
 def parse(raw: bytes) -> Any:
@@ -24,7 +26,7 @@ def parse(raw: bytes) -> Any:
 def parse_exactly(raw: bytes) -> Any:
     """Like `parse`, and also keeps the sign of an integer `-0`. For text that holds a call's arguments."""
     value = parse(raw)
-    if b"-0" in raw and any(b"-0" + end in raw for end in (b",", b"}", b"]", b" ", b"\t", b"\r", b"\n")):
+    if _may_hold_negative_zero(raw):
         return json.loads(raw, parse_float=_digits, parse_int=lambda text: _digits(text) if text == "-0" else int(text))
     return value
 
