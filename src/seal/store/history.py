@@ -85,6 +85,12 @@ def records_of(ledger: Ledger, session: int, kind: str) -> Iterator[Record]:
     return map(to_record, ledger.db.execute(query, (session, kind)))
 
 
+def newest_decisions(ledger: Ledger, session: int, count: int) -> Iterator[Record]:
+    query = f"""SELECT {RECORD_COLUMNS} FROM records
+        WHERE session = ? AND +topic IN (SELECT id FROM topics WHERE kind = 'decision') ORDER BY seq DESC LIMIT ?"""
+    return map(to_record, ledger.db.execute(query, (session, count)))
+
+
 def policy_document(ledger: Ledger, digest: str) -> JsonObject | None:
     row = ledger.db.execute("SELECT CAST(body AS BLOB) FROM policies WHERE digest = ?", (digest,)).fetchone()
     try:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from seal.kernel import limits
 from seal.kernel.receipts import build_receipt, wants_receipt
 from seal.kernel.records import Record
 from seal.kernel.strict_json import JsonObject
@@ -10,6 +11,9 @@ from seal.store import history
 from seal.store.files import names_in, remove, stamp, write_json
 from seal.store.layout import DataFolder
 from seal.store.ledger import Ledger
+
+# Files are written in order, so a crash costs the last few. One commit holds at most a refusal for each open approval.
+_DECISIONS_AT_RISK = 4 * limits.OPEN_APPROVALS
 
 
 def receipt_name(fields: JsonObject, pid: int) -> str:
@@ -28,7 +32,7 @@ def write_missing_receipts(ledger: Ledger, session: int, folder: str) -> None:
     if not grant or not policy:
         return
     written = {}
-    for record in history.records_of(ledger, session, "decision"):
+    for record in history.newest_decisions(ledger, session, _DECISIONS_AT_RISK):
         if record.kept and wants_receipt(record.fields):
             path = os.path.join(folder, receipt_name(record.fields, grant.fields["pid"]))
             _, _, size = stamp(path)
