@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -9,6 +11,10 @@ from support.project import Project  # noqa: E402
 
 def pytest_configure():
     network.isolate()
+    # A run in the background or under nohup ignores these, and so would every process that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in signal.SIGHUP, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_report_header():

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import NO, YES, approving, eventually, wait_for
+from support import NO, YES, approving, eventually, require, wait_for
 from support.other_clients import Codex, Config, gemini, gemini_call
 from support.status import git, route_json, state
 
@@ -58,7 +58,7 @@ def test_status_agrees_with_codex_on_which_file_wins(project):
     (project.dir / ".codex/config.toml").write_text('[mcp_servers.db]\ncommand = "theirs"\nargs = []\n')
     for expected in "PENDING RESTART", "NOT IN FORCE":
         assert state(project, cwd=below) == expected
-        listed = project.run("codex", "mcp", "get", "db", cwd=below).stdout
+        listed = project.run(require("codex"), "mcp", "get", "db", cwd=below).stdout
         assert ("__proxy" in listed, "theirs" in listed) == (expected != "NOT IN FORCE", expected == "NOT IN FORCE")
         if expected != "NOT IN FORCE":
             Config(project, "codex", "project")  # Trusts the folder.
