@@ -33,10 +33,10 @@ class Activation(NamedTuple):
 def activate(state_file: str, given: Launch | None = None, words: Sequence[str] = ()) -> Activation:
     """`words` follow the record's path on the command line of an entry that is wrapped in place."""
     deadline = time.monotonic() + _EXCLUSIVE_WAIT_S
-    route = _installed_route(state_file)
+    route = installed_route(state_file)
     while True:
         with project_lock(route.data, route.project):
-            route = _installed_route(state_file)  # It may have changed while this process waited for the lock.
+            route = installed_route(state_file)  # It may have changed while this process waited for the lock.
             if presence := try_lock(presence_file(route), shared=not route.exclusive):
                 return _activate(route, presence, given, words)
         if time.monotonic() > deadline:
@@ -77,7 +77,7 @@ def _activate(route: Route, presence: Lock, launch: Launch | None, words: Sequen
     return Activation(route, route_notes.read_pins(route), launch, watched, presence)
 
 
-def _installed_route(state_file: str) -> Route:
+def installed_route(state_file: str) -> Route:
     route = load_route(state_file)
     if route is None or route.phase == "removed":
         fix = "Run `seal status` in the project; then protect the server again, or unprotect it, and reconnect."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from seal.clients.client import client_of
 from seal.clients.drift import matching_entry
 from seal.clients.entries import Command, Launch
-from seal.gate.activation import Activation, _installed_route, activate, note_drift
+from seal.gate.activation import Activation, activate, installed_route, note_drift
 from seal.gate.main import route_desk, serve
 from seal.gate.operator_desk import Channel, OperatorDesk
 from seal.kernel.refusal import Refusal
@@ -33,7 +33,7 @@ def serve_actor(state_file: str, entry_digest: str, descriptor: int, actor: Json
 
     def activate_or_report() -> Activation:
         try:
-            return _activate(_installed_route(state_file), entry_digest, os.getcwd())
+            return _activate(installed_route(state_file), entry_digest, os.getcwd())
         except Refusal as refusal:
             to_seal.send({"denied": refusal.token})
             raise
